@@ -1,0 +1,69 @@
+"""Conditioning: what is done to a signal once, before any engine sees it.
+
+Whatever its rate, unit, offset or gaps, the signal comes out at 128 Hz, without its baseline, with QRS
+complexes about 1 high and spikes squashed. Every step is local, so chunks of a long record agree.
+"""
+
+import numpy as np
+import soxr
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
+
+Signal = NDArray[np.float32]
+
+RATE = 128
+_BASELINE_SAMPLES = 45  # averaged twice, it takes out what is under about 1.5 Hz
+
+
+def condition(raw: Signal, fs: float) -> Signal:
+    """Return `raw` (leads, samples; NaN where missing) at `RATE`, zero-padded to whole seconds."""
+    resampled = np.stack([_resample(_bridge_gaps(lead), fs) for lead in raw])
+    return normalise(resampled)
+
+
+def normalise(signal: Signal) -> Signal:
+    """Remove the baseline of `signal` (leads, samples at `RATE`), scale it locally and compress it."""
+    baseline = uniform_filter1d(signal, _BASELINE_SAMPLES, mode="nearest")
+    baseline = uniform_filter1d(baseline, _BASELINE_SAMPLES, mode="nearest")
+    leads, length = signal.shape
+    waves = np.zeros((leads, length + -length % RATE), np.float32)
+    np.subtract(signal, baseline, out=waves[:, :length])
+
+    seconds = waves.reshape(leads, -1, RATE)
+    gain = np.pad(1 / _qrs_height(np.abs(seconds).max(axis=2)), ((0, 0), (0, 1)), mode="edge")
+    ramp = np.arange(RATE, dtype=np.float32) / RATE
+    seconds *= gain[:, :-1, None] + np.diff(gain)[:, :, None] * ramp
+    return np.arcsinh(waves, out=waves)
+
+
+def _qrs_height(maxima: Signal) -> Signal:
+    nearby = _running_rank(maxima, seconds=9, rank=5)
+    # The floors keep P waves in a pause, and rounding errors in a flat line, from growing into beats.
+    height: Signal = np.maximum(nearby, 0.2 * _running_rank(maxima, seconds=41, rank=28))
+    return np.maximum(height, 1e-3 * _running_rank(maxima, seconds=9, rank=8) + np.float32(1e-20))
+
+
+def _running_rank(values: Signal, *, seconds: int, rank: int) -> Signal:
+    padded = np.pad(values, ((0, 0), (seconds // 2, seconds // 2)), mode="symmetric")
+    return np.sort(sliding_window_view(padded, seconds, axis=1), axis=2)[:, :, rank]
+
+
+def _bridge_gaps(lead: Signal) -> Signal:
+    known = np.isfinite(lead)
+    if known.all():
+        return lead
+    if not known.any():
+        return np.zeros_like(lead)
+    bridged = lead.copy()
+    bridged[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), lead[known])
+    return bridged
+
+
+def _resample(lead: Signal, fs: float) -> Signal:
+    # The resampler takes the signal to be zero beyond its ends, so an offset there would ring like a beat.
+    levelled = np.zeros(len(lead) + int(fs), np.float32)
+    np.subtract(lead, lead[0], out=levelled[: len(lead)])
+    levelled[len(lead) :] = levelled[len(lead) - 1]
+    resampled: Signal = soxr.resample(levelled, fs, RATE)
+    return resampled[: max(1, round(len(lead) * RATE / fs))]
