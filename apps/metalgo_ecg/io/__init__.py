@@ -1,0 +1,19 @@
+"""Reading recordings and beat annotations, and writing annotations. See `docs/ecg-files.md`."""
+
+from metalgo_ecg.io.annotations import Annotations, read_annotations, write_qrs
+from metalgo_ecg.io.arrays import as_recording
+from metalgo_ecg.io.folders import find_labels, is_recording
+from metalgo_ecg.io.formats import RECORDING_SUFFIXES, open_recording
+from metalgo_ecg.io.recording import Recording
+
+__all__ = [
+    "RECORDING_SUFFIXES",
+    "Annotations",
+    "Recording",
+    "as_recording",
+    "find_labels",
+    "is_recording",
+    "open_recording",
+    "read_annotations",
+    "write_qrs",
+]

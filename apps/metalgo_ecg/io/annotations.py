@@ -1,0 +1,117 @@
+"""Beat annotations: reading them from any of their formats, and writing them as WFDB."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from metalgo.errors import InputError, UsageError
+from metalgo.files import StrPath, atomic_path
+from metalgo_ecg.io.companions import beside
+from metalgo_ecg.io.failures import COPY_AGAIN, parsing, reading, require_content
+from metalgo_ecg.io.wfdb_records import read_header
+
+BEAT_SYMBOLS = tuple("NLRBAaJSVrFejnE/fQ?")
+_END_OF_FILE = b"\0\0"
+_PLAIN_NAME = "beats.qrs"  # wfdb refuses many file names, so it only ever sees this one
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    """The beats marked in a recording.
+
+    Attributes
+    ----------
+    times_s : the time of each beat, sorted.
+    symbols : the WFDB symbol of each beat; `N` where the file has no types.
+    unscored : (n, 2), the start and end in seconds of each stretch from `[` to `]`, or to infinity.
+    fs : the rate at which the file counts samples, if known.
+    """
+
+    times_s: NDArray[np.float64]
+    symbols: NDArray[np.str_]
+    unscored: NDArray[np.float64]
+    fs: float | None
+
+
+def read_annotations(path: StrPath, *, fs: float | None = None) -> Annotations:
+    """Read a WFDB annotation file, or a text list of beat samples or times.
+
+    Samples are counted at the rate that the file states, else that of the header beside it, else `fs`.
+    """
+    path = Path(path)
+    if fs is not None:
+        _check_rate(fs)
+    with reading(path):
+        require_content(path)
+        content = path.read_bytes()
+        samples, symbols, stated = _decode_wfdb(content)
+        rate = stated or _header_rate(path) or fs
+        if rate is None and len(samples):
+            raise InputError("neither the file nor a header beside it tells the sampling rate; give --fs HZ")
+        times = samples / (rate or 1)
+
+    order = np.argsort(times, kind="stable")
+    times, symbols = times[order], symbols[order]
+    is_beat = np.isin(symbols, BEAT_SYMBOLS)
+    return Annotations(times[is_beat], symbols[is_beat], _unscored(times, symbols), rate and float(rate))
+
+
+def write_qrs(path: StrPath, samples: ArrayLike, fs: float, symbols: ArrayLike | None = None) -> None:
+    """Write beats, atomically, as a WFDB annotation file that states its rate. Symbols default to `N`."""
+    import wfdb
+
+    _check_rate(fs)
+    samples = np.asarray(samples)
+    symbols = np.full(samples.shape, "N") if symbols is None else np.asarray(symbols, str)
+    if samples.ndim != 1 or symbols.shape != samples.shape:
+        raise UsageError(f"give 1-D samples and a symbol for each, not {samples.shape} and {symbols.shape}")
+    if (wrong := samples[~np.isfinite(samples) | (samples < 0) | (samples != np.rint(samples))]).size:
+        raise UsageError(
+            f"samples must be whole numbers from 0, not {wrong[0]}; round times multiplied by fs"
+        )
+
+    order = np.argsort(samples, kind="stable")
+    beats = wfdb.Annotation(
+        "beats", "qrs", sample=samples[order].astype(np.int64), symbol=symbols[order].tolist(), fs=float(fs)
+    )
+    with TemporaryDirectory() as folder, atomic_path(path) as draft:
+        wfdb.write_annotations(Path(folder, _PLAIN_NAME), beats)
+        draft.write_bytes(Path(folder, _PLAIN_NAME).read_bytes())
+
+
+def _check_rate(fs: float) -> None:
+    if not 0 < fs < math.inf:
+        raise UsageError(f"the sampling rate must be a positive number of samples a second, not {fs!r}")
+
+
+def _decode_wfdb(content: bytes) -> tuple[NDArray[Any], NDArray[np.str_], float | None]:
+    import wfdb
+
+    if not content.endswith(_END_OF_FILE):
+        raise InputError(
+            f"this is no WFDB annotation file, or it is truncated: it has no end mark; {COPY_AGAIN}"
+        )
+    with TemporaryDirectory() as folder, parsing("WFDB annotation file"):
+        Path(folder, _PLAIN_NAME).write_bytes(content)
+        marks = wfdb.read_annotations(Path(folder, _PLAIN_NAME))
+    return marks.sample, np.array(marks.symbol, str), marks.fs
+
+
+def _header_rate(path: Path) -> float | None:
+    record = re.sub(r"\.(beats|truth)$", "", path.stem, flags=re.IGNORECASE)
+    header = beside(path, f"{record}.hea")
+    return None if header is None else float(read_header(header).fs)
+
+
+def _unscored(times: NDArray[np.float64], symbols: NDArray[np.str_]) -> NDArray[np.float64]:
+    edges: list[float] = []
+    for index in np.flatnonzero(np.isin(symbols, ("[", "]"))):
+        if symbols[index] == "[]"[len(edges) % 2]:
+            edges.append(times[index])
+    return np.array(edges + [math.inf] * (len(edges) % 2), np.float64).reshape(-1, 2)
