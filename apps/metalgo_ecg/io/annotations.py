@@ -5,18 +5,18 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metalgo.errors import InputError, UsageError
 from metalgo.files import StrPath, atomic_path
+from metalgo_ecg.io.beat_lists import BEAT_SYMBOLS, Marks, read_beat_list
 from metalgo_ecg.io.companions import beside
 from metalgo_ecg.io.failures import COPY_AGAIN, parsing, reading, require_content
+from metalgo_ecg.io.tables import UTF16_MARKS
 from metalgo_ecg.io.wfdb_records import read_header
 
-BEAT_SYMBOLS = tuple("NLRBAaJSVrFejnE/fQ?")
 _END_OF_FILE = b"\0\0"
 _PLAIN_NAME = "beats.qrs"  # wfdb refuses many file names, so it only ever sees this one
 
@@ -50,14 +50,16 @@ def read_annotations(path: StrPath, *, fs: float | None = None) -> Annotations:
     with reading(path):
         require_content(path)
         content = path.read_bytes()
-        samples, symbols, stated = _decode_wfdb(content)
-        rate = stated or _header_rate(path) or fs
-        if rate is None and len(samples):
-            raise InputError("neither the file nor a header beside it tells the sampling rate; give --fs HZ")
-        times = samples / (rate or 1)
+        marks = read_beat_list(content) if _is_text(path, content) else _decode_wfdb(content)
+        rate = marks.fs or _header_rate(path) or fs
+        if rate is None and not marks.in_seconds and marks.positions.size:
+            raise InputError(
+                "the beats are in samples, and no header beside them tells the rate; give --fs HZ"
+            )
 
-    order = np.argsort(times, kind="stable")
-    times, symbols = times[order], symbols[order]
+    order = np.argsort(marks.positions, kind="stable")
+    times = marks.positions[order].astype(np.float64) / (1 if marks.in_seconds else rate or 1)
+    symbols = marks.symbols[order]
     is_beat = np.isin(symbols, BEAT_SYMBOLS)
     return Annotations(times[is_beat], symbols[is_beat], _unscored(times, symbols), rate and float(rate))
 
@@ -90,7 +92,14 @@ def _check_rate(fs: float) -> None:
         raise UsageError(f"the sampling rate must be a positive number of samples a second, not {fs!r}")
 
 
-def _decode_wfdb(content: bytes) -> tuple[NDArray[Any], NDArray[np.str_], float | None]:
+def _is_text(path: Path, content: bytes) -> bool:
+    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        return True
+    is_marked = content.startswith(UTF16_MARKS) and not content.endswith(_END_OF_FILE)
+    return is_marked or not re.search(rb"[\0-\x08]", content)
+
+
+def _decode_wfdb(content: bytes) -> Marks:
     import wfdb
 
     if not content.endswith(_END_OF_FILE):
@@ -100,7 +109,7 @@ def _decode_wfdb(content: bytes) -> tuple[NDArray[Any], NDArray[np.str_], float 
     with TemporaryDirectory() as folder, parsing("WFDB annotation file"):
         Path(folder, _PLAIN_NAME).write_bytes(content)
         marks = wfdb.read_annotations(Path(folder, _PLAIN_NAME))
-    return marks.sample, np.array(marks.symbol, str), marks.fs
+    return Marks(marks.sample, np.array(marks.symbol, str), fs=marks.fs)
 
 
 def _header_rate(path: Path) -> float | None:

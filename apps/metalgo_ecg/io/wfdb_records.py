@@ -1,5 +1,6 @@
 """WFDB records, of one segment or many."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -82,10 +83,11 @@ def _locate(header: Path, names: list[str]) -> dict[str, Path]:
 
 @contextmanager
 def _as_wfdb_expects(files: _Files) -> Iterator[Path]:
-    """Yield the header's path; in a folder of links, if wfdb would miss a file or see a URL in the path."""
+    """Yield the header, in a folder of links if wfdb would miss a file or see a pattern in the path."""
     header_name, header = next(iter(files.items()))
     header = header.absolute()
-    if "::" not in str(header) and all(file.name == Path(name).name for name, file in files.items()):
+    is_plain = not re.search(r"::|[*?[]", str(header))
+    if is_plain and all(file.name == Path(name).name for name, file in files.items()):
         yield header
         return
     with TemporaryDirectory() as folder:

@@ -1,0 +1,154 @@
+"""Reading a table of numbers from a text file, however it was saved."""
+
+import codecs
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metalgo.errors import InputError
+from metalgo_ecg.io.columns import Column
+from metalgo_ecg.io.layout import ONE_COLUMN, SPACES, Layout, find_layout
+from metalgo_ecg.io.numerals import MISSING, Style, style_of
+
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+_PLAIN_SPELLINGS = {"\r\n": "\n", "\r": "\n", "\u2212": "-", "\u00a0": " ", "\u202f": " "}
+_MOST_LINES_ACROSS, _FEWEST_CELLS_ACROSS = 32, 200
+
+
+@dataclass(frozen=True)
+class Table:
+    """The lines above the rows, and the columns. A file without rows of numbers has only lines."""
+
+    preamble: Sequence[str]
+    columns: Sequence[Column]
+
+
+def read_table(content: bytes) -> Table:
+    """Parse the bytes of a text file. Empty cells are NaN."""
+    text = _upright(_decode(content))
+    if (layout := find_layout(text)) is None:
+        return Table([line for line in text.splitlines() if line.strip()], [])
+    frame = _parse(_body(text, layout), layout)
+    columns = []
+    for index, (name, unit) in enumerate(zip(layout.names, layout.units, strict=False)):
+        cells = frame[index]
+        if name or cells.notna().any():
+            style = layout.styles.get(index)
+            columns.append(
+                Column(name, cells.to_numpy() if style is None else _numbers(cells, style, text), unit)
+            )
+    return Table(layout.preamble, columns)
+
+
+def _decode(content: bytes) -> str:
+    try:
+        text = content.decode("utf-16" if content.startswith(UTF16_MARKS) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"text must be UTF-8, or UTF-16 with a byte-order mark, and byte {error.start} is not; "
+            "save it as UTF-8"
+        ) from error
+    if "\0" in text:
+        raise InputError("the file holds NUL bytes, so it is damaged or not UTF-8 text; save it as UTF-8")
+    for spelling, plain in _PLAIN_SPELLINGS.items():
+        text = text.replace(spelling, plain)
+    return text if text.endswith("\n") else f"{text}\n"
+
+
+def _upright(text: str) -> str:
+    """Turn a table with one lead on each line into one with a lead in each column."""
+    if text.count("\n") > _MOST_LINES_ACROSS:
+        return text
+    separator = next((mark for mark in ";\t," if text.count(mark) > _FEWEST_CELLS_ACROSS), None)
+    rows = [(line, line.split(separator)) for line in text.splitlines()]
+    titles = [line for line, cells in rows if len(cells) <= _FEWEST_CELLS_ACROSS]
+    leads = [cells for _, cells in rows if len(cells) > _FEWEST_CELLS_ACROSS]
+    return "\n".join([*titles, *map(";".join, zip_longest(*leads, fillvalue="")), ""]) if leads else text
+
+
+def _body(text: str, layout: Layout) -> str:
+    """Return the rows alone, with a marker in each empty row that stands for a sample."""
+    end = len(text) - 1
+    # Below the rows may come empty ones, and a closing remark.
+    while end > layout.body_start:
+        start = text.rfind("\n", 0, end) + 1
+        line = text[start:end]
+        if not _is_remark(line, layout):
+            break
+        end = start - 1
+    body = text[layout.body_start : end + 1].replace("'", "")
+    if "\n#" in body:
+        body = re.sub(r"\n#(?!N/A|NV)[^\n]*", "", body)
+    # One or two empty rows are spacing. More are what a spreadsheet leaves of missing samples.
+    body = re.sub(r'\A([\t ,;|"]*\n){1,2}(?![\t ,;|"]*\n)', "", body)
+    if len(layout.names) == 1:
+        if layout.separator not in (SPACES, ONE_COLUMN):
+            body = body.replace(f"{layout.separator}\n", "\n")
+        body = re.sub(r"\n\n\n\n+", lambda run: "\n" + "NaN\n" * (len(run[0]) - 1), body)
+    return body
+
+
+def _is_remark(line: str, layout: Layout) -> bool:
+    first = re.split(r"[\t,;|]", line)[0].strip(" \"'")
+    if not line.strip('\t ,;|"'):
+        return True
+    opens_with_word = first not in MISSING and bool(re.match(r"[^\d.,\[+-]|--", first))
+    return opens_with_word and (0 in layout.styles or not re.search(r"\d", line))
+
+
+def _parse(body: str, layout: Layout) -> Any:
+    import pandas as pd
+
+    styles = layout.styles.values()
+    decimal = "," if any(style.decimal == "," for style in styles) and layout.separator != "," else "."
+    # What the fast parser would misread is left as text, for `_numbers`.
+    as_text = [i for i in range(len(layout.names)) if i not in layout.styles or layout.styles[i].grouping]
+    first_line = body[: body.find("\n")]
+    spare = max(2, first_line.count(layout.separator) + 1 - len(layout.names))
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(body.encode()),
+            sep=r"\s+" if layout.separator == SPACES else layout.separator,
+            names=range(len(layout.names) + spare),
+            dtype=dict.fromkeys(as_text, object),
+            decimal=decimal,
+            na_values=MISSING,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        cause = str(error).rpartition("error: ")[2].strip()
+        raise InputError(
+            f"all rows must have the same columns ({cause}, counted from the first row); mend it"
+        ) from error
+    return frame
+
+
+def _numbers(cells: Any, style: Style, text: str) -> NDArray[Any]:
+    if cells.dtype.kind in "iuf":
+        return np.asarray(cells.to_numpy())
+    codes, spellings = cells.factorize()
+    spellings = [str(spelling).strip() for spelling in spellings]
+    style = style if style.grouping else style_of(spellings)
+    numbers = []
+    for spelling in spellings:
+        try:
+            numbers.append(style.read(spelling))
+        except ValueError:
+            raise InputError(
+                f"line {_line_of(spelling, text):,} has {spelling!r} in a column of numbers such as "
+                f"{f'1{style.decimal}5'!r}; correct it, or leave the cell empty"
+            ) from None
+    return np.asarray(np.array([*numbers, np.nan])[codes])  # the code of an empty cell is -1
+
+
+def _line_of(cell: str, text: str) -> int:
+    """Return the last line with `cell`: the first may be the heading that it repeats."""
+    return text.count("\n", 0, max(0, text.rfind(cell))) + 1
