@@ -1,0 +1,5 @@
+import sys
+
+from metalgo_kit.command import main
+
+sys.exit(main())

@@ -1,0 +1,191 @@
+"""Processing many inputs into one folder, so that any run can be interrupted and finished later."""
+
+import secrets
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from metalgo_kit.exits import ExitStatus, explain
+from metalgo_kit.fingerprints import digest_file, digest_input, digest_settings
+from metalgo_kit.guards import check_apart, check_replaceable
+from metalgo_kit.inputs import Input
+from metalgo_kit.naming import output_names
+from metalgo_kit.options import Common
+from metalgo_kit.parallel import WorkerDied, as_completed
+from metalgo_kit.record import Entry, Record
+from metalgo_kit.report import Block, render_blocks
+from metalgo_kit.streams import plain
+from metalgo_kit.tables import Cell
+from metalgo_kit.terminal import with_progress
+
+SUMMARY = "summary.csv"
+
+
+@dataclass(frozen=True)
+class Job:
+    """One input to process. Blocks are worth making only if `wants_report`."""
+
+    path: Path
+    drafts: Path
+    wants_report: bool
+
+    def output(self, suffix: str) -> Path:
+        """Where to write what becomes `NAME + suffix`. The file's own name is plain ASCII."""
+        return self.drafts / f"output{suffix}"
+
+
+@dataclass(frozen=True)
+class Result:
+    """What an input gave: its main figures for the summary, its part of the report, and any warnings."""
+
+    figures: Mapping[str, Cell]
+    blocks: Sequence[Block] = ()
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """What an app does with each input.
+
+    `process` must be picklable, and may write an output for each of `suffixes`. `settings` holds all else
+    that the outputs depend on, as JSON values, dataclasses and paths of files, which count by content.
+    `companions` names the other files that an input consists of.
+    """
+
+    title: str
+    process: Callable[[Job], Result]
+    suffixes: Sequence[str]
+    settings: Mapping[str, object] = field(default_factory=dict)
+    companions: Callable[[Path], Iterable[Path]] = lambda path: ()
+
+
+@dataclass(frozen=True)
+class Done:
+    entry: Entry
+    skipped: bool
+
+
+@dataclass(frozen=True)
+class Failed:
+    cause: str
+    status: ExitStatus
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failed":
+        # An option that does not suit one input is a failure of that input, not wrong usage.
+        status = ExitStatus.of(error)
+        return cls(explain(error), ExitStatus.FAILED if status is ExitStatus.USAGE else status)
+
+
+Outcome = Done | Failed
+
+
+@dataclass(frozen=True)
+class _Order:
+    """An input to work on. If it is `done` already, only its part of the report is missing."""
+
+    job: Job
+    name: str
+    fingerprint: str
+    done: Done | None
+
+
+@dataclass(frozen=True)
+class _Draft:
+    entry: Entry
+    section: str
+
+
+def process_batch(
+    batch: Batch, inputs: Sequence[Input], record: Record, common: Common, *, wants_report: bool
+) -> Iterator[tuple[Path, Outcome]]:
+    """Check that nothing is in the way, then yield each input's outcome once its outputs are in place."""
+    settled, orders = _plan(batch, inputs, record, common, wants_report)
+    yield from settled.items()
+    work = partial(_make_draft, batch.process, batch.suffixes)
+    for index, draft in as_completed(work, orders, jobs=common.jobs, label=batch.title, quiet=common.quiet):
+        order = orders[index]
+        outcome = _commit(order, draft, record)
+        shutil.rmtree(order.job.drafts, ignore_errors=True)
+        yield order.job.path, outcome
+
+
+def _plan(
+    batch: Batch, inputs: Sequence[Input], record: Record, common: Common, wants_report: bool
+) -> tuple[dict[Path, Outcome], list[_Order]]:
+    """Part the inputs that need no work, being done or unreadable, from those that do."""
+    settings, read = digest_settings([batch.title, batch.suffixes, batch.settings])
+    names = output_names(inputs, batch.suffixes, reserved=[SUMMARY])
+    targets = {name: [record.folder / (name + suffix) for suffix in batch.suffixes] for name in names}
+    settled: dict[Path, Outcome] = {}
+    fingerprints = []
+    named = zip((source.path for source in inputs), names, strict=True)
+    for path, name in with_progress(named, len(inputs), "Checking inputs", quiet=common.quiet):
+        read.append(path)
+        try:
+            companions = list(batch.companions(path))
+            read += companions
+            fingerprints.append((path, name, digest_input([path, *companions], settings)))
+        except Exception as error:
+            settled[path] = Failed.of(error)
+
+    overviews = [record.folder / SUMMARY, *filter(None, [common.report])]
+    check_apart([*overviews, *(target for files in targets.values() for target in files)], read)
+    orders = []
+    for path, name, fingerprint in fingerprints:
+        done = _earlier_work(record, name, fingerprint, targets[name], force=common.force)
+        if done and not (wants_report and record.section(name) is None):
+            settled[path] = done
+        else:
+            job = Job(path, record.drafts / secrets.token_hex(8), wants_report)
+            orders.append(_Order(job, name, fingerprint, done))
+    for overview in overviews:
+        record.check_overview(overview, force=common.force)
+    return settled, orders
+
+
+def _earlier_work(
+    record: Record, name: str, fingerprint: str, targets: Sequence[Path], *, force: bool
+) -> Done | None:
+    """Find an input done, or else check that its outputs can be written."""
+    entry = record.entry(name)
+    ours: set[Path] = set()
+    if entry and entry.fingerprint == fingerprint and not force:
+        ours = record.intact_files(entry)
+        if len(ours) == len(entry.digests):
+            return Done(entry, skipped=True)
+    for target in targets:
+        check_replaceable(target, force=force or target in ours)
+    return None
+
+
+def _make_draft(process: Callable[[Job], Result], suffixes: Sequence[str], order: _Order) -> _Draft | Failed:
+    """Process one input out of sight. This is the only step that runs in a worker."""
+    job = order.job
+    try:
+        shutil.rmtree(job.drafts, ignore_errors=True)  # a worker may have died here
+        job.drafts.mkdir(parents=True)
+        result = process(job)
+        digests = {suffix: digest_file(file) for suffix in suffixes if (file := job.output(suffix)).exists()}
+        figures, warnings = plain(result.figures), list(result.warnings)
+        entry = Entry(order.name, str(job.path), order.fingerprint, digests, figures, warnings)
+        return _Draft(entry, render_blocks(result.blocks) if job.wants_report else "")
+    except (Exception, SystemExit) as error:
+        return Failed.of(error)
+
+
+def _commit(order: _Order, draft: _Draft | Failed | WorkerDied, record: Record) -> Outcome:
+    if isinstance(draft, Failed):
+        return draft
+    if isinstance(draft, WorkerDied):
+        return Failed.of(draft)
+    try:
+        if not order.done:
+            record.commit(draft.entry, {suffix: order.job.output(suffix) for suffix in draft.entry.digests})
+        if order.job.wants_report:
+            record.keep_section(order.name, draft.section)
+    except OSError as error:
+        return Failed.of(error)
+    return order.done or Done(draft.entry, skipped=False)

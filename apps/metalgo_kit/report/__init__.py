@@ -1,0 +1,15 @@
+"""Reports: single offline HTML files, built from plain blocks."""
+
+from metalgo_kit.report.blocks import Block, Details, KeyFigures, Paragraph, Picture, Section
+from metalgo_kit.report.page import render_blocks, write_report
+
+__all__ = [
+    "Block",
+    "Details",
+    "KeyFigures",
+    "Paragraph",
+    "Picture",
+    "Section",
+    "render_blocks",
+    "write_report",
+]

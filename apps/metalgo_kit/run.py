@@ -1,0 +1,150 @@
+"""An app's `run` command: a batch, with its summary, its report and what is printed."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from markupsafe import Markup
+
+from metalgo.errors import InputError
+from metalgo_kit.batch import SUMMARY, Batch, Done, Failed, Outcome, process_batch
+from metalgo_kit.exits import ExitStatus, explain
+from metalgo_kit.inputs import Input
+from metalgo_kit.options import Common
+from metalgo_kit.record import Record
+from metalgo_kit.report import Block, Details, KeyFigures, Paragraph, write_report
+from metalgo_kit.streams import complain, say, say_json, warn
+from metalgo_kit.tables import Cell, Table, write_csv
+from metalgo_kit.terminal import show_table
+
+Outcomes = Mapping[Path, Outcome]
+
+_MOST_ROWS_PRINTED = 50
+_MOST_SECTIONS_OPEN = 4
+
+
+def run_batch(batch: Batch, inputs: Sequence[Input], out: Path, common: Common) -> ExitStatus:
+    """Process `inputs` into the folder `out`, honour the common options, and return the exit status."""
+    with Record.open(out) as record:
+        outcomes = _process(batch, inputs, record, common, wants_report=common.report is not None)
+        statuses = [outcome.status for outcome in outcomes.values() if isinstance(outcome, Failed)]
+        try:
+            _write_summary(outcomes, record)
+            if common.report:
+                with record.writing_overview(common.report) as draft:
+                    blocks = [KeyFigures(_counts(outcomes)), *_report_blocks(outcomes, record)]
+                    write_report(draft, batch.title, blocks)
+        except OSError as error:
+            complain(f"cannot write the summary or the report: {explain(error)}")
+            statuses.append(ExitStatus.FAILED)
+        if common.json:
+            say_json([_for_programs(path, outcome, record) for path, outcome in outcomes.items()])
+        elif not common.quiet:
+            _show(outcomes, out)
+    return max(statuses, default=ExitStatus.DONE)
+
+
+def demo_batch(batch: Batch, inputs: Sequence[Input], out: Path, common: Common) -> list[Block]:
+    """Process samples as `run_batch` does, and return the blocks of their report."""
+    with Record.open(out) as record:
+        outcomes = _process(batch, inputs, record, common, wants_report=True)
+        _write_summary(outcomes, record)
+        if failures := _counts(outcomes).get("failed"):
+            raise InputError(f"{failures} of {len(outcomes)} samples failed; see {out / SUMMARY}")
+        # Where the samples are installed is of no interest to a reader.
+        outcomes = {Path(source.place): outcomes[source.path] for source in inputs}
+        if not common.quiet:
+            _show(outcomes, out)
+        return _report_blocks(outcomes, record)
+
+
+def _process(
+    batch: Batch, inputs: Sequence[Input], record: Record, common: Common, *, wants_report: bool
+) -> Outcomes:
+    """Name failures and warnings as they happen, and return the outcomes in the order of the inputs."""
+    outcomes = {}
+    for path, outcome in process_batch(batch, inputs, record, common, wants_report=wants_report):
+        outcomes[path] = outcome
+        if isinstance(outcome, Failed):
+            complain(outcome.cause if str(path) in outcome.cause else f"{path}: {outcome.cause}")
+        elif not outcome.skipped:
+            for warning in outcome.entry.warnings:
+                warn(f"{path}: {warning}")
+    return {source.path: outcomes[source.path] for source in inputs}
+
+
+def _status(outcome: Outcome) -> str:
+    if isinstance(outcome, Failed):
+        return "failed"
+    return "skipped" if outcome.skipped else "done"
+
+
+def _figures(outcome: Outcome) -> Mapping[str, Cell]:
+    return outcome.entry.figures if isinstance(outcome, Done) else {}
+
+
+def _remarks(outcome: Outcome) -> list[str]:
+    return outcome.entry.warnings if isinstance(outcome, Done) else [outcome.cause]
+
+
+def _counts(outcomes: Outcomes) -> dict[str, int]:
+    return dict(sorted(Counter(map(_status, outcomes.values())).items()))
+
+
+def _table(outcomes: Outcomes) -> Table:
+    return Table.from_records(
+        [{"input": str(path), "status": _status(o), **_figures(o)} for path, o in outcomes.items()]
+    )
+
+
+def _show(outcomes: Outcomes, out: Path) -> None:
+    if len(outcomes) <= _MOST_ROWS_PRINTED:
+        show_table(_table(outcomes))
+    counts = ", ".join(f"{count} {status}" for status, count in _counts(outcomes).items())
+    say(f"{counts}; see {out / SUMMARY}")
+
+
+def _for_programs(path: Path, outcome: Outcome, record: Record) -> dict[str, object]:
+    files = list(record.files(outcome.entry)) if isinstance(outcome, Done) else []
+    row = {"input": path, "status": _status(outcome), **_figures(outcome)}
+    return {**row, "outputs": files, "messages": _remarks(outcome)}
+
+
+def _write_summary(outcomes: Outcomes, record: Record) -> None:
+    """The summary describes the folder: this run's inputs, and those whose outputs other runs left there."""
+    names = {outcome.entry.name for outcome in outcomes.values() if isinstance(outcome, Done)}
+    others = [
+        (Path(entry.source), Done(entry, skipped=True))
+        for entry in record.entries()
+        if entry.name not in names
+        and Path(entry.source) not in outcomes
+        and all(file.exists() for file in record.files(entry))
+    ]
+    rows = sorted([*others, *outcomes.items()], key=lambda row: row[0])
+    table = Table.from_records(
+        [
+            {
+                "input": str(path),
+                "name": outcome.entry.name if isinstance(outcome, Done) else None,
+                "status": "done" if isinstance(outcome, Done) else "failed",
+                **_figures(outcome),
+            }
+            for path, outcome in rows
+        ]
+    )
+    messages = ["; ".join(_remarks(outcome)) for _, outcome in rows]
+    with record.writing_overview(record.folder / SUMMARY) as draft:
+        lines = ([*row, message] for row, message in zip(table.rows, messages, strict=True))
+        write_csv(draft, [*table.columns, "message"], lines)
+
+
+def _report_blocks(outcomes: Outcomes, record: Record) -> list[Block]:
+    blocks: list[Block] = [_table(outcomes)]
+    for path, outcome in outcomes.items():
+        parts: list[Block] = [Paragraph(remark, warning=True) for remark in _remarks(outcome)]
+        if isinstance(outcome, Done) and (section := record.section(outcome.entry.name)):
+            parts.append(Markup(section))
+        if parts:
+            is_open = isinstance(outcome, Failed) or len(outcomes) <= _MOST_SECTIONS_OPEN
+            blocks.append(Details(str(path), parts, open=is_open))
+    return blocks
