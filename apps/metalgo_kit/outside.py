@@ -5,6 +5,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -29,7 +30,8 @@ class UserFunction:
         if self.folder not in sys.path:
             sys.path.insert(0, self.folder)
         try:
-            function: Callable[..., Any] = pkgutil.resolve_name(self.target)
+            with redirect_stdout(sys.stderr):  # what the module prints is not the command's result
+                function: Callable[..., Any] = pkgutil.resolve_name(self.target)
         except (Exception, SystemExit) as error:
             raise UsageError(
                 f"cannot load the engine {self.target} ({type(error).__name__}: {error}); "

@@ -69,7 +69,7 @@ def test_a_second_run_into_a_folder_waits_for_the_first(start, write):
 
 def test_a_users_engine_runs_in_workers_and_cannot_spoil_the_json(start, metalgo, write, monkeypatch):
     monkeypatch.setenv("PYTHONSAFEPATH", "1")  # as for an installed command, the folder is not on the path
-    engine = "def flip(text):\n    print('chatter')\n    return text[::-1]\n"
+    engine = "print('hello')\ndef flip(text):\n    print('chatter')\n    return text[::-1]\n"
     write({"in/a.txt": "one", "in/b.txt": "two", "my_engine.py": engine})
     line = "toy run in -o out --jobs 2 --json --engine mine=my_engine:flip --using mine"
     assert statuses(start(line).communicate()[0]) == ["done", "done"]
