@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from metalgo.errors import InputError, UsageError
 from metalgo.files import StrPath, atomic_path
-from metalgo_ecg.io.beat_lists import BEAT_SYMBOLS, Marks, read_beat_list
+from metalgo_ecg.io.beat_lists import BEAT_SYMBOLS, SYMBOLS, Marks, read_beat_list
 from metalgo_ecg.io.companions import beside
 from metalgo_ecg.io.failures import COPY_AGAIN, parsing, reading, require_content
 from metalgo_ecg.io.tables import UTF16_MARKS
@@ -77,6 +77,8 @@ def write_qrs(path: StrPath, samples: ArrayLike, fs: float, symbols: ArrayLike |
         raise UsageError(
             f"samples must be whole numbers from 0, not {wrong[0]}; round times multiplied by fs"
         )
+    if unknown := set(symbols.tolist()) - set(SYMBOLS):
+        raise UsageError(f"symbols must be WFDB's, such as {' '.join(BEAT_SYMBOLS)}, not {min(unknown)!r}")
 
     order = np.argsort(samples, kind="stable")
     beats = wfdb.Annotation(

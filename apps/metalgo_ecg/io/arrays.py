@@ -56,10 +56,8 @@ def split_leads(array: NDArray[Any], names: Sequence[str] = ()) -> list[Column]:
 
 def _columns_of(signal: Any) -> list[Column]:
     # Data frames are known by their looks, which spares importing pandas.
-    if hasattr(signal, "columns") and 0 < len(signal.columns) <= len(signal):
-        return [
-            Column(name if isinstance(name, str) else "", _numbers(cells)) for name, cells in signal.items()
-        ]
+    if hasattr(signal, "columns") and any(isinstance(name, str) for name in signal.columns):
+        return [Column(str(name), _numbers(cells)) for name, cells in signal.items()]
     return split_leads(_numbers(signal))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from metalgo.errors import InputError
-from metalgo_ecg.io.channels import Leads, choose_leads
+from metalgo_ecg.io.channels import Leads, choose_leads, is_ecg
 from metalgo_ecg.io.columns import Column, lead_names, stack_rows
 from metalgo_ecg.io.rates import agree, settle_rate
 from metalgo_ecg.io.recording import Recording
@@ -28,6 +28,16 @@ def assemble(
     counters = [column for column in columns if is_counter(column)]
     channels = [column for column in columns if column.is_numeric and column not in times + counters]
     names = lead_names(channels)
+    for column in columns:
+        if (
+            is_ecg(column.name)
+            and not column.is_numeric
+            and column not in times
+            and not any(map(is_ecg, names))
+        ):
+            raise InputError(
+                f"{column.name!r} must hold plain numbers, not {column.values[0]!r}; export them so"
+            )
     chosen = choose_leads(names, [channel.unit for channel in channels], leads)
 
     timing = find_timing(times, counters)

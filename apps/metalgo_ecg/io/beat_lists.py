@@ -16,7 +16,7 @@ from metalgo_ecg.io.stamps import is_named_time, is_time, read_clock, unit_s
 from metalgo_ecg.io.tables import read_table
 
 BEAT_SYMBOLS = tuple("NLRBAaJSVrFejnE/fQ?")
-_OTHER_SYMBOLS = tuple('[]!x()ptu`^|~+sT*D="@')
+SYMBOLS = BEAT_SYMBOLS + tuple('[]!x()ptu`^|~+sT*D="@')
 _SYMBOL_NAMES = {"type", "symbol", "symbols", "label", "class", "annotation"}
 _NOT_POSITIONS = {"rr", "ibi", "nn", "interval", "intervals", "duration", "amplitude", "confidence"}
 _SHORTEST_INTERVAL_S, _LONGEST_INTERVAL_S = 0.15, 10.0
@@ -107,7 +107,7 @@ def _symbols(columns: Sequence[Column]) -> NDArray[np.str_]:
         if column.is_numeric or is_time(column):
             continue
         cells = np.array([cell.strip() if isinstance(cell, str) else "N" for cell in column.values])
-        known = np.isin(cells, BEAT_SYMBOLS + _OTHER_SYMBOLS)
+        known = np.isin(cells, SYMBOLS)
         if _SYMBOL_NAMES.intersection(words(column.name)) or (not column.name and known.all()):
             return np.where(known, cells, "Q").astype("U1")
     return np.full(len(columns[0].values), "N")

@@ -41,7 +41,7 @@ def _listing(folder: Path, _changed_ns: int) -> Mapping[str, list[str]]:
 @lru_cache(maxsize=8)
 def _owners(folder: Path, _changed_ns: int) -> Mapping[str, str]:
     owners: dict[str, str] = {}
-    for header in sorted(folder.glob("*.[hH][eE][aA]")):
+    for header in sorted(folder.glob("[!.]*.[hH][eE][aA]")):
         with suppress(OSError):  # opening that record will report it
             for name in _listed_files(header):
                 owners.setdefault(name.casefold(), header.name)

@@ -8,6 +8,8 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+
 from metalgo.errors import InputError
 from metalgo_ecg.io.assembly import assemble
 from metalgo_ecg.io.channels import Leads
@@ -15,6 +17,7 @@ from metalgo_ecg.io.columns import Column
 from metalgo_ecg.io.failures import COPY_AGAIN, parsing
 from metalgo_ecg.io.rates import RATE_NAME, is_supported, only_rate
 from metalgo_ecg.io.recording import Recording
+from metalgo_ecg.io.stamps import is_counter, is_time
 from metalgo_ecg.io.tables import read_table
 
 _VALUE = r"(?P<value>\d+(?:[.,]\d+)?)\s*(?P<kilo>k)?"
@@ -42,7 +45,16 @@ def open_text(path: Path, fs: float | None, leads: Leads) -> Recording:
             columns, rate, start = _open_signals(table.preamble, columns)
     else:
         rate, start = _stated_rate(table.preamble), _stated_start(table.preamble)
-    return assemble(path, columns, fs, leads, stated_rate=rate, start=start)
+    return assemble(path, _without_empty_rows(columns), fs, leads, stated_rate=rate, start=start)
+
+
+def _without_empty_rows(columns: Sequence[Column]) -> Sequence[Column]:
+    """An empty row is a missing sample, unless a time column or a counter is there to tell."""
+    empty = np.logical_and.reduce([column.values != column.values for column in columns])  # NaN, in text too
+    if not empty.any():
+        return columns
+    filled = [replace(column, values=column.values[~empty]) for column in columns]
+    return filled if any(is_time(column) or is_counter(column) for column in filled) else columns
 
 
 def _stated_rate(lines: Sequence[str]) -> float | None:

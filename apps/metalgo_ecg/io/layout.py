@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from metalgo.errors import InputError
-from metalgo_ecg.io.numerals import MISSING, NUMBER, Style, style_of
+from metalgo_ecg.io.numerals import MISSING, NUMBER, SPREADSHEET_ERROR, Style, style_of
 from metalgo_ecg.io.stamps import CLOCK
 
 SPACES = " "
@@ -25,11 +25,15 @@ _SETTING = re.compile(r"units?|einheit|unit[éeà]|unidad|lead|ableitung|.*(rate
 
 @dataclass(frozen=True)
 class Layout:
-    """Where and how a table is written. `styles` has the columns of numbers, by position."""
+    """Where and how a table is written. `styles` has the columns of numbers, by position.
+
+    `key` is the first column of numbers or clock readings, by which a row is told from a remark.
+    """
 
     separator: str
     preamble: Sequence[str]
     body_start: int
+    key: int
     names: Sequence[str]
     units: Sequence[str]
     styles: dict[int, Style]
@@ -39,6 +43,8 @@ def split(line: str, separator: str) -> list[str]:
     """Return the cells of `line`, without padding, quotes or trailing empty cells."""
     if separator == SPACES:
         line = line.replace("\t", " ").strip()
+    elif separator == ONE_COLUMN:
+        line = line.rstrip(", ")
     cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
     cells = [cell.strip().strip("'") for cell in cells]
     while cells and not cells[-1]:
@@ -52,7 +58,10 @@ def find_layout(text: str) -> Layout | None:
     separator = _find_separator(lines)
     if separator == "," and _commas_are_decimal(text, lines):
         separator = ONE_COLUMN
-    return _layout_with(text, lines, separator)
+    layout = _layout_with(text, lines, separator)
+    if layout and not any(layout.names):
+        _refuse_split_numbers([split(line, separator) for line in lines])
+    return layout
 
 
 def _is_value(cell: str) -> bool:
@@ -84,7 +93,7 @@ def _find_separator(lines: list[str]) -> str:
 
 def _commas_are_decimal(text: str, lines: list[str]) -> bool:
     """Tell whether lines such as `12,5` are one number or two."""
-    pairs = [re.fullmatch(r"([+-]?\d+)(?:,(\d+(?:[eE][+-]?\d+)?))?", line.strip()) for line in lines]
+    pairs = [re.fullmatch(r"([+-]?\d+)(?:,(\d+(?:[eE][+-]?\d+)?))?", line.strip(", ")) for line in lines]
     parts = [pair.groups() for pair in pairs if pair]
     if 10 * len(parts) < 9 * len(lines) or not any(fraction for _, fraction in parts):
         return False
@@ -120,6 +129,7 @@ def _layout_with(text: str, lines: list[str], separator: str) -> Layout | None:
         separator=separator,
         preamble=above,
         body_start=body_start,
+        key=valued[0],
         names=[*names, *[""] * (width - len(names))],
         units=[*units, *[""] * (width - len(units))],
         styles={
@@ -128,6 +138,17 @@ def _layout_with(text: str, lines: list[str], separator: str) -> Layout | None:
             if 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells) or not cells
         },
     )
+
+
+def _refuse_split_numbers(rows: list[list[str]]) -> None:
+    """A spreadsheet that expects decimal points cuts `-15,139` in two, and only one half has a sign."""
+    pairs = [row[:2] for row in rows if len(row) > 1 and re.fullmatch(r"-?\d+", row[0])]
+    signed = [pair for pair in pairs if pair[0].startswith("-")]
+    if len(signed) > 8 and all(re.fullmatch(r"\d{1,3}", fraction) for _, fraction in pairs):
+        raise InputError(
+            f"{' and '.join(signed[0])} may be one number, cut at its decimal comma; use the device's own "
+            "file, or add a first line that names the columns"
+        )
 
 
 def _find_body(text: str, separator: str, key: int) -> tuple[list[str], int] | None:
@@ -140,12 +161,13 @@ def _find_body(text: str, separator: str, key: int) -> tuple[list[str], int] | N
         if not (cells := split(line.rstrip("\n"), separator)):
             continue
         cell = cells[key] if key < len(cells) else "absent"
-        if not line.startswith("#") and (_is_value(cell) or (cell in MISSING and _no_words(cells))):
+        is_row = not line.startswith("#") and (_is_value(cell) or (cell in MISSING and _no_words(cells)))
+        if is_row or SPREADSHEET_ERROR.match(cell):
             if candidate is not None:
                 return above, start
             candidate = line
         else:
-            above += [text.strip("\n") for text in (candidate, line) if text]
+            above += [title.rstrip("\n") for title in (candidate, line) if title]
             candidate, start = None, position
     return None if candidate is None else (above, start)
 
@@ -167,8 +189,8 @@ def _headings(above: list[str], separator: str, width: int) -> tuple[list[str], 
         last, units = before, last
     else:
         units = []
-    is_setting = len(last) > 1 and _SETTING.fullmatch(last[0])
-    if is_setting or (width == 1 and (separator in (SPACES, ONE_COLUMN) and re.search(r"[,;:=\t]", last[0]))):
+    is_setting = _SETTING.fullmatch(last[0]) if len(last) > 1 else re.search(r"[,;:=\t]", "".join(last))
+    if is_setting or not last:
         return [], []
     if separator == "," and len(last) > 1 and width > len(last):
         raise InputError(

@@ -10,6 +10,7 @@ MISSING = frozenset(
     for spelling in (word, word.lower(), word.upper())
 )
 NUMBER = re.compile(r"[+-]?((\d+([., ]\d{3})*([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|inf)", re.IGNORECASE)
+SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 _MAYBE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _OTHER_MARK = {".": ",", ",": "."}
 

@@ -21,6 +21,7 @@ _UNITS_S = {
     60.0: re.compile(r"mins?|minute[sn]?"),
 }
 _TIME = re.compile(r"t|ts|\w*(time|zeit)\w*|temps|tiempo|tempo|tijd|elapsed|date|datum|unix|epoch")
+_COUNT = re.compile(r"samples?|n|no|nr|number|idx|index|count(er)?|n?seq|row|frame|packet")
 _EPOCH_RANGE_S = (1e9, 4e9)  # the years 2001 to 2096
 _WRAPS_S = (3600, 12 * 3600, 24 * 3600)
 _PROBE_ROWS = 4096
@@ -37,6 +38,10 @@ def is_named_time(column: Column) -> bool:
     if any(map(_TIME.fullmatch, parts)):
         return True
     return unit_s(column) is not None and (len(parts) <= 1 or _rises(column.values))
+
+
+def is_named_count(column: Column) -> bool:
+    return any(map(_COUNT.fullmatch, words(column.name))) and not is_named_time(column)
 
 
 def is_counter(column: Column) -> bool:

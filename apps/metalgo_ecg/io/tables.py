@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from metalgo.errors import InputError
 from metalgo_ecg.io.columns import Column
-from metalgo_ecg.io.layout import ONE_COLUMN, SPACES, Layout, find_layout
-from metalgo_ecg.io.numerals import MISSING, Style, style_of
+from metalgo_ecg.io.layout import ONE_COLUMN, SPACES, Layout, find_layout, split
+from metalgo_ecg.io.numerals import MISSING, SPREADSHEET_ERROR, Style, style_of
 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -36,14 +36,13 @@ def read_table(content: bytes) -> Table:
     if (layout := find_layout(text)) is None:
         return Table([line for line in text.splitlines() if line.strip()], [])
     frame = _parse(_body(text, layout), layout)
+    _refuse_stray_numbers(frame, layout)
     columns = []
     for index, (name, unit) in enumerate(zip(layout.names, layout.units, strict=False)):
-        cells = frame[index]
+        cells, style = frame[index], layout.styles.get(index)
         if name or cells.notna().any():
-            style = layout.styles.get(index)
-            columns.append(
-                Column(name, cells.to_numpy() if style is None else _numbers(cells, style, text), unit)
-            )
+            values = cells.to_numpy() if style is None else _numbers(cells, style, text)
+            columns.append(Column(name, values, unit))
     return Table(layout.preamble, columns)
 
 
@@ -66,10 +65,11 @@ def _upright(text: str) -> str:
     """Turn a table with one lead on each line into one with a lead in each column."""
     if text.count("\n") > _MOST_LINES_ACROSS:
         return text
-    separator = next((mark for mark in ";\t," if text.count(mark) > _FEWEST_CELLS_ACROSS), None)
+    fewest = 2 if re.fullmatch(r"\s*[\d-].*\s*", text) else _FEWEST_CELLS_ACROSS  # a lone line is no table
+    separator = next((mark for mark in ";\t," if text.count(mark) >= fewest), None)
     rows = [(line, line.split(separator)) for line in text.splitlines()]
-    titles = [line for line, cells in rows if len(cells) <= _FEWEST_CELLS_ACROSS]
-    leads = [cells for _, cells in rows if len(cells) > _FEWEST_CELLS_ACROSS]
+    titles = [line for line, cells in rows if len(cells) <= fewest]
+    leads = [cells for _, cells in rows if len(cells) > fewest]
     return "\n".join([*titles, *map(";".join, zip_longest(*leads, fillvalue="")), ""]) if leads else text
 
 
@@ -85,22 +85,21 @@ def _body(text: str, layout: Layout) -> str:
         end = start - 1
     body = text[layout.body_start : end + 1].replace("'", "")
     if "\n#" in body:
-        body = re.sub(r"\n#(?!N/A|NV)[^\n]*", "", body)
+        body = re.sub(rf"\n(?!{SPREADSHEET_ERROR.pattern})#.*", "", body)
     # One or two empty rows are spacing. More are what a spreadsheet leaves of missing samples.
     body = re.sub(r'\A([\t ,;|"]*\n){1,2}(?![\t ,;|"]*\n)', "", body)
     if len(layout.names) == 1:
-        if layout.separator not in (SPACES, ONE_COLUMN):
-            body = body.replace(f"{layout.separator}\n", "\n")
+        trailing = "," if layout.separator == ONE_COLUMN else layout.separator
+        while f"{trailing}\n" in body:
+            body = body.replace(f"{trailing}\n", "\n")
         body = re.sub(r"\n\n\n\n+", lambda run: "\n" + "NaN\n" * (len(run[0]) - 1), body)
     return body
 
 
 def _is_remark(line: str, layout: Layout) -> bool:
-    first = re.split(r"[\t,;|]", line)[0].strip(" \"'")
-    if not line.strip('\t ,;|"'):
-        return True
-    opens_with_word = first not in MISSING and bool(re.match(r"[^\d.,\[+-]|--", first))
-    return opens_with_word and (0 in layout.styles or not re.search(r"\d", line))
+    cells = split(line, layout.separator)
+    cell = cells[layout.key] if layout.key < len(cells) else "absent"
+    return not cells or (cell not in MISSING and not re.match(r"[\[+-]?[\d.,]", cell))
 
 
 def _parse(body: str, layout: Layout) -> Any:
@@ -113,7 +112,7 @@ def _parse(body: str, layout: Layout) -> Any:
     first_line = body[: body.find("\n")]
     spare = max(2, first_line.count(layout.separator) + 1 - len(layout.names))
     try:
-        frame = pd.read_csv(
+        return pd.read_csv(
             io.BytesIO(body.encode()),
             sep=r"\s+" if layout.separator == SPACES else layout.separator,
             names=range(len(layout.names) + spare),
@@ -128,7 +127,17 @@ def _parse(body: str, layout: Layout) -> Any:
         raise InputError(
             f"all rows must have the same columns ({cause}, counted from the first row); mend it"
         ) from error
-    return frame
+
+
+def _refuse_stray_numbers(frame: Any, layout: Layout) -> None:
+    """A number to the right of the last column means that its row has slipped."""
+    named = [index for index, name in enumerate(layout.names) if name]
+    beyond = frame[named[-1] + 1 if named else len(layout.names)]
+    if beyond.dtype.kind in "iuf" and (row := beyond.first_valid_index()) is not None:
+        raise InputError(
+            f"data row {row + 1:,} has more cells than there are columns ({beyond[row]:g} is left over); "
+            "correct it, or name that column"
+        )
 
 
 def _numbers(cells: Any, style: Style, text: str) -> NDArray[Any]:

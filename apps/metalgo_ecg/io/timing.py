@@ -12,7 +12,7 @@ from metalgo.errors import InputError
 from metalgo_ecg.io.columns import Column
 from metalgo_ecg.io.gaps import Gaps
 from metalgo_ecg.io.rates import is_supported, roundings
-from metalgo_ecg.io.stamps import epoch_start, read_clock, unit_s, unwrap
+from metalgo_ecg.io.stamps import epoch_start, is_named_count, read_clock, unit_s, unwrap
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
@@ -75,7 +75,9 @@ def _from_stamps(column: Column) -> Timing:
 
     gaps = _find_gaps(rows, elapsed, period)
     period, errors = _fit_line(gaps.positions(rows), elapsed)
-    unit = (unit_s(column) or _only_possible_unit(period, first)) if column.is_numeric else 1.0
+    unit = unit_s(column) if column.is_numeric else 1.0
+    if unit is None and not is_named_count(column):
+        unit = _only_possible_unit(period, first)
     span, spread = elapsed[-1] - elapsed[0], float(np.ptp(errors))
     if period <= 0 or spread > max(_SLACK_S / (unit or 1e-3), span / 1000, 2 * np.median(np.diff(elapsed))):
         row = rows[np.abs(np.diff(errors)).argmax() + 1]
