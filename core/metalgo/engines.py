@@ -1,0 +1,108 @@
+"""Engines: anything that turns a batch of items into outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+import numpy as np
+
+from metalgo.arrays import Mask, Objects
+from metalgo.errors import MetalgoError, UsageError
+
+if TYPE_CHECKING:
+    from metalgo.run import Batch, Run
+
+T = TypeVar("T")
+
+
+class Engine(Protocol):
+    """Gives one output, or a `Failure`, for each item. `engine` makes one from a function.
+
+    An engine may ask the run for other engines' outputs: that is how steps are shared. Two attributes are
+    optional. `version`, a string, lets outputs be cached. `prepare()` loads what the engine needs, and is
+    called before the clock starts.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    def __call__(self, items: Batch, run: Run) -> Iterable[Any]: ...
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands in for the output of an engine that had none."""
+
+    engine: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.engine}: {self.cause}"
+
+
+def failed(outputs: Objects) -> Mask:
+    """Mark the outputs that are failures."""
+    if not any(issubclass(kind, Failure) for kind in set(map(type, outputs))):
+        return np.zeros(len(outputs), bool)
+    return np.fromiter((isinstance(output, Failure) for output in outputs), bool, len(outputs))
+
+
+def attempt(name: str, function: Callable[..., T], *arguments: Any) -> T | Failure:
+    """Call `function`, turning a crash into a failure of the engine called `name`."""
+    try:
+        return function(*arguments)
+    except UsageError:
+        raise
+    except MetalgoError as error:
+        return Failure(name, str(error))
+    except (Exception, SystemExit) as error:
+        return Failure(name, f"{type(error).__name__}: {error}")
+
+
+@dataclass(frozen=True)
+class FunctionEngine:
+    name: str
+    function: Callable[[Any], Any]
+    version: str | None = None
+    batch: bool = False
+
+    def __call__(self, items: Batch, run: Run) -> Iterable[Any]:
+        if self.batch:
+            outputs: Iterable[Any] = self.function(items.values())
+            return outputs
+        return [attempt(self.name, self.function, item) for item in items]
+
+
+def engine(
+    source: Any, *, name: str | None = None, version: str | None = None, batch: bool = False
+) -> Engine:
+    """Make an engine from a function of one item, or from a fitted estimator with `predict`.
+
+    With `batch`, the function takes all the items at once. Give a `version` to have outputs cached on disk,
+    and change it whenever they would change.
+
+    >>> from metalgo import Run
+    >>> Run(["ab", "c"]).result(engine(len))
+    [2, 1]
+    """
+    if hasattr(source, "predict"):
+        return FunctionEngine(name or type(source).__name__, source.predict, version, batch=True)
+    if not callable(source):
+        raise UsageError(f"An engine is a function or has a predict method; got {source!r}.")
+    return FunctionEngine(name or getattr(source, "__name__", type(source).__name__), source, version, batch)
+
+
+def as_engine(source: Any, name: str | None = None) -> Engine:
+    """Return an engine as it is, and wrap anything else."""
+    if not (callable(source) and isinstance(getattr(source, "name", None), str)) or hasattr(
+        source, "predict"
+    ):
+        return engine(source, name=name)
+    if name not in (None, source.name):
+        raise UsageError(
+            f"The engine {source.name!r} is listed as {name!r}; give it that name when making it."
+        )
+    ready: Engine = source
+    return ready

@@ -1,0 +1,1 @@
+"""Measuring engines and patterns on labelled cases."""

@@ -1,0 +1,44 @@
+"""Uncertainty of error rates, where cases of one group (a patient, a book) are not independent."""
+
+import numpy as np
+
+from metalgo.arrays import Floats, Integers
+
+_RESAMPLES = 2000
+_MAX_UNITS = 2000  # more groups than this are pooled at random, which leaves the variance as it is
+
+
+def standard_error(values: Floats, groups: Integers) -> float:
+    """Return the standard error of the sum of `values`. A lone group counts item by item."""
+    sums = _group_sums(values[None], groups)[0]
+    units = sums if len(sums) > 1 else values
+    return float(np.sqrt(len(units) * units.var())) if len(units) else 0.0
+
+
+def resampled_rates(errors: Floats, out_of: Floats, groups: Integers) -> Floats:
+    """Bootstrap whole groups. From (systems, items), return each system's error in each resample.
+
+    All systems get the same resamples, so their differences are paired. With one group, all is NaN.
+    """
+    sums = _group_sums(np.concatenate([errors, out_of]), groups)
+    rng = np.random.default_rng(0)
+    if sums.shape[1] > _MAX_UNITS:
+        sums = _group_sums(sums, rng.permutation(sums.shape[1]) % _MAX_UNITS)
+    units = sums.shape[1]
+    if units < 2:
+        return np.full((len(errors), _RESAMPLES), np.nan)
+    wrong, total = np.split(sums @ rng.multinomial(units, np.full(units, 1 / units), _RESAMPLES).T, 2)
+    rates: Floats = wrong / np.where(total > 0, total, np.nan)
+    return rates
+
+
+def interval(resampled: Floats) -> tuple[float, float]:
+    """Return the central 95% of the resampled values."""
+    known = resampled[~np.isnan(resampled)]
+    low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (np.nan, np.nan)
+    return float(low), float(high)
+
+
+def _group_sums(rows: Floats, groups: Integers) -> Floats:
+    present = np.bincount(groups) > 0
+    return np.array([np.bincount(groups, row)[present] for row in rows])

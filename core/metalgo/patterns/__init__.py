@@ -1,0 +1,1 @@
+"""Patterns: engines made of engines."""

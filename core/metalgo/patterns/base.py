@@ -1,0 +1,115 @@
+"""What all patterns share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+
+from metalgo.arrays import Objects, objects
+from metalgo.engines import Engine, Failure, as_engine, failed
+from metalgo.errors import UsageError
+
+if TYPE_CHECKING:
+    from metalgo.evaluate.evidence import Evidence
+    from metalgo.run import Batch, Run
+    from metalgo.task import Scorer, Slots
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern(ABC):
+    """An engine made of `members`, which may be patterns or plain functions.
+
+    Patterns are immutable: `fit` returns a fitted copy. Learned fields end in an underscore.
+    """
+
+    members: Sequence[Engine]
+    _: KW_ONLY
+    name: str = "pattern"
+
+    def __post_init__(self) -> None:
+        if not len(self.members):
+            raise UsageError(f"{type(self).__name__} needs at least one engine; got none.")
+        object.__setattr__(self, "members", tuple(as_engine(member) for member in self.members))
+
+    @abstractmethod
+    def __call__(self, items: Batch, run: Run) -> Iterable[Any]: ...
+
+    def fit(self, evidence: Evidence) -> Self:
+        """Return a copy that has learned from `evidence`. Members that are fitted already stay as they are."""
+        return replace(self, members=[evidence.fitted(member) for member in self.members])
+
+    @property
+    def learns(self) -> bool:
+        """Whether this pattern, or one inside it, has yet to be fitted."""
+        unset = any(getattr(self, field.name) is None for field in fields(self) if field.name.endswith("_"))
+        return unset or any(map(learns, self.members))
+
+    @property
+    def parts(self) -> Sequence[Engine]:
+        """The engines that this pattern may ask."""
+        return self.members
+
+    def _learned(self, value: T | None) -> T:
+        if value is None:
+            raise UsageError(
+                f"The pattern {self.name!r} has not been fitted; use the result of its fit method."
+            )
+        return value
+
+
+class Fusion(Pattern):
+    """A pattern that aligns its members' outputs, scores the candidates, and assembles a result."""
+
+    @abstractmethod
+    def score(self, slots: Slots) -> Any:
+        """Rate each candidate, as a `Scorer` does."""
+
+    def __call__(self, items: Batch, run: Run) -> Objects:
+        return self.fuse(items, run, [run.ask(member, items) for member in self.members], self.score)
+
+    def fuse(self, items: Batch, run: Run, said: Sequence[Objects], score: Scorer) -> Objects:
+        """Fuse what the members `said`. An item on which all of them failed is a failure."""
+        outputs = np.empty(len(items), object)
+        lost = np.all([failed(column) for column in said], axis=0)
+        for index in np.flatnonzero(lost):
+            outputs[index] = self._all_failed(column[index] for column in said)
+        if not lost.all():
+            slots = self._align(items[~lost], run, [column[~lost] for column in said])
+            outputs[~lost] = objects(run.task.assemble(items[~lost], slots, score))
+        return outputs
+
+    def _align(self, items: Batch, run: Run, said: Sequence[Objects]) -> Slots:
+        return run.task.align(items, said)
+
+    def _all_failed(self, failures: Iterable[Failure]) -> Failure:
+        return Failure(self.name, "every engine failed: " + "; ".join(map(str, failures)))
+
+
+def learns(engine: Engine) -> bool:
+    return isinstance(engine, Pattern) and engine.learns
+
+
+def leaves(engine: Engine) -> Iterator[Engine]:
+    """Yield the plain engines inside `engine`, with repeats."""
+    if isinstance(engine, Pattern):
+        for part in engine.parts:
+            yield from leaves(part)
+    else:
+        yield engine
+
+
+def first_answer(engines: Iterable[Engine], items: Batch, run: Run) -> Objects:
+    """Ask each engine in turn about the items on which those before it failed."""
+    outputs, pending = np.empty(len(items), object), np.arange(len(items))
+    for engine in engines:
+        outputs[pending] = run.ask(engine, items[pending])
+        pending = pending[failed(outputs[pending])]
+        if not len(pending):
+            break
+    return outputs
