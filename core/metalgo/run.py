@@ -32,7 +32,8 @@ class Batch:
         return len(self.positions)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.source[self.positions])
+        items: Iterable[Any] = self.source[self.positions]
+        return iter(items)
 
     def __getitem__(self, chosen: Mask | Integers | slice) -> Batch:
         return Batch(self.source, self.positions[chosen])
@@ -72,8 +73,9 @@ class Run:
         record = self._record(self._decisions if is_pattern else self.records, engine.name)
         if not is_pattern and (known := self._engines.setdefault(engine.name, engine)) is not engine:
             self._require_same(known, engine)
-        if self._callers:
-            self._callers[-1].steps.add(engine.name)
+        if not is_pattern:
+            for caller in self._callers:  # not only the nearest, which may be a pattern, and so forgotten
+                caller.steps.add(engine.name)
         pending = items if is_pattern else items[~record.ran[items.positions]]
         if len(pending):
             self._work(engine, pending, record)

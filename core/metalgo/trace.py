@@ -29,7 +29,7 @@ class Record:
     @classmethod
     def of_step(cls, seconds: float, size: int) -> Record:
         """The time of a step that was taken beforehand, to make the items."""
-        return cls(np.empty(size, object), np.full(size, seconds / size), np.ones(size, bool))
+        return cls(np.empty(size, object), np.full(size, seconds / max(size, 1)), np.ones(size, bool))
 
     @classmethod
     def join(cls, parts: Sequence[Record]) -> Record:

@@ -1,7 +1,7 @@
 """Profiles: fitted systems in one file.
 
 A profile is a ZIP archive. `profile.json` describes the patterns, and refers to arrays (`.npy`) and models
-(`.onnx`) beside it. Nothing in it runs code: engines and functions are stored by name, and supplied on loading.
+(`.onnx`) beside it. Nothing in it runs code: engines and functions are stored by name and supplied again.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from metalgo.engines import Engine
+from metalgo.engines import Engine, as_engine
 from metalgo.errors import UsageError
 from metalgo.files import StrPath, atomic_path
 from metalgo.models import BoostedTrees, Logistic
@@ -30,6 +30,16 @@ from metalgo.patterns.voting import Voting, WeightedVoting
 
 FORMAT = 1
 MAX_BYTES = 500_000_000
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    AttributeError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 # These names, and the names of their fields, are part of the format.
 _KINDS: dict[str, Any] = {
     kind.__name__: kind
@@ -74,7 +84,15 @@ class Profile:
 
     @classmethod
     def load(cls, path: StrPath, engines: Iterable[Any] = (), *, app: str | None = None) -> Profile:
-        """Read a profile, given the engines and functions that it names. With `app`, refuse another app's."""
+        """Read a profile, given the engines, estimators and functions that it names, as for `compare`.
+
+        With `app`, refuse another app's.
+        """
+        if isinstance(engines, Mapping):
+            engines = [
+                source if getattr(source, "__name__", None) == name else as_engine(source, name)
+                for name, source in engines.items()
+            ]
         supplied = {_name(source): source for source in engines}
         try:
             with zipfile.ZipFile(path) as archive:
@@ -86,12 +104,13 @@ class Profile:
                 for part in document["parts"]:
                     reader.add(part)
                 content = {name: reader.decode(document[name]) for name in ("systems", "settings", "figures")}
+                content["systems"] = {name: as_engine(system) for name, system in content["systems"].items()}
                 return cls(app=document["app"], **content)
         except UsageError:
             raise
         except OSError as error:
             raise UsageError(f"Cannot read the profile {path}: {error.strerror}.") from error
-        except (zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError, RecursionError) as error:
+        except _DAMAGE as error:
             raise UsageError(f"{path} is not a profile, or is damaged ({error}); fit it again.") from error
 
 
@@ -108,6 +127,10 @@ def _check(document: dict[str, Any], path: Path, app: str | None, supplied: Mapp
 
 
 def _name(source: Any) -> str:
+    if hasattr(source, "predict"):
+        return as_engine(source).name
+    if not callable(source):
+        raise UsageError(f"A profile holds plain values, arrays, patterns and engines; got {source!r}.")
     name = getattr(source, "name", None) or getattr(source, "__name__", "<lambda>")
     if name == "<lambda>":
         raise UsageError(f"A profile stores engines and functions by name, and {source!r} has none; name it.")

@@ -1,8 +1,10 @@
 """Comparing and fitting on plain Python cases."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from metalgo.arrays import Objects
 from metalgo.engines import Engine, as_engine
 from metalgo.errors import UsageError
 from metalgo.evaluate.comparison import Comparison, assess
@@ -13,7 +15,7 @@ from metalgo.patterns.decisioner import Decisioner
 from metalgo.patterns.selection import PredictiveSelection
 from metalgo.patterns.voting import Voting, WeightedVoting
 from metalgo.task import Task
-from metalgo.tasks.labels import Labels, Metric
+from metalgo.tasks.labels import Labels, Metric, encode
 
 
 class Case(NamedTuple):
@@ -52,9 +54,11 @@ def compare(
     systems = [as_engine(source, name) for name, source in named]
     if not systems:
         raise UsageError("There is nothing to compare; give at least one engine.")
+    taken = Counter(["oracle", *(system.name for system in systems)])
+    if repeated := [name for name, count in taken.items() if count > 1]:
+        raise UsageError(f"Two rows would be named {repeated[0]!r}; give each system a name of its own.")
     sorter = None if category is None else as_engine(category, getattr(category, "name", "category"))
     evidence = gather([*systems, *([sorter] if sorter else [])], cases, metric=metric, task=task)
-    taken = {system.name for system in systems}
     systems += [pattern for pattern in _applicable(systems, sorter, evidence) if pattern.name not in taken]
     return assess(evidence, systems, categories=evidence.trial(sorter).outputs if sorter else None)
 
@@ -80,18 +84,36 @@ def gather(
     """Run the engines on the cases, through the cache."""
     if metric and task:
         raise UsageError("A task has a measure of its own; give a metric or a task, not both.")
-    listed = [Case(*case) for case in cases]
+    listed = [_as_case(case) for case in cases]
     groups = [(index,) if case.group is None else case.group for index, case in enumerate(listed)]
     observation = observe(engines, [case.item for case in listed], [case.truth for case in listed], groups)
     return Evidence.gather([observation], task or Labels(metric))
+
+
+def _as_case(case: Sequence[Any]) -> Case:
+    try:
+        return Case(*case)
+    except TypeError as error:
+        raise UsageError(f"A case is (item, truth) or (item, truth, group); got {case!r:.80}.") from error
 
 
 def _applicable(systems: Sequence[Engine], category: Engine | None, evidence: Evidence) -> list[Pattern]:
     engines = [system for system in systems if not isinstance(system, Pattern)]
     if len(engines) < 2 or len(evidence) < 2:
         return []
-    classes = len(set(evidence.truths)) if isinstance(evidence.run.task, Labels) else 2
-    patterns = [Voting(engines), WeightedVoting(engines, classes=classes), Decisioner(engines)]
+    patterns: list[Pattern] = []
+    labels = isinstance(evidence.run.task, Labels)
+    if not labels or all(_label_count(evidence.trial(engine).outputs) is not None for engine in engines):
+        classes = (labels and _label_count(evidence.truths)) or 2
+        patterns += [Voting(engines), WeightedVoting(engines, classes=classes), Decisioner(engines)]
     if category:
         patterns.append(PredictiveSelection([*engines, *patterns], category=category))
-    return list(patterns)
+    return patterns
+
+
+def _label_count(values: Objects) -> int | None:
+    """The number of distinct labels, or None for values, such as arrays, that cannot be voted on."""
+    try:
+        return len(encode(values)[1])
+    except UsageError:
+        return None

@@ -12,7 +12,7 @@ from metalgo.arrays import Floats, Mask, Objects
 from metalgo.engines import Engine, failed
 from metalgo.evaluate.evidence import Evidence, Trial
 from metalgo.evaluate.intervals import interval, resampled_rates
-from metalgo.patterns.base import Pattern
+from metalgo.patterns.base import Pattern, leaves
 from metalgo.task import Losses
 
 Kind = Literal["engine", "pattern", "ceiling"]
@@ -80,7 +80,7 @@ class Comparison(Mapping[str, Row]):
         for row in self.rows:
             low, high = (100 * end for end in row.interval)
             figures = f"{100 * row.error:7.2f}  {low:6.2f} - {high:5.2f}  {row.seconds:8.3f}"
-            lines.append(f"{row.name:{width}}  {row.kind:7}  {figures}".replace("nan", "   "))
+            lines.append(f"{row.name:{width}}  {row.kind:7}  " + figures.replace("nan", "   "))
         return "\n".join([*lines, *(f"Failed on {count}: {cause}" for cause, count in self.failures.items())])
 
 
@@ -103,12 +103,13 @@ def assess(evidence: Evidence, systems: Sequence[Engine], *, categories: Objects
         entries.append(_oracle(evidence, engines))
 
     whole = evidence.run.replay()
-    for engine in engines:
-        whole.ask(engine, evidence.items)
+    for engine in {leaf.name: leaf for system in systems for leaf in leaves(system)}.values():
+        if engine.name in whole.records:
+            whole.ask(engine, evidence.items)
     failures = {str(failure): count for failure, count in whole.trace.failures.items()}
+    names = [] if categories is None else [str(category) for category in categories]
     parts = {
-        str(name): Comparison(_rows(entries, evidence, categories == name))
-        for name in dict.fromkeys(() if categories is None else categories)
+        name: Comparison(_rows(entries, evidence, np.array(names) == name)) for name in dict.fromkeys(names)
     }
     return Comparison(_rows(entries, evidence, np.ones(len(evidence), bool)), parts, failures)
 

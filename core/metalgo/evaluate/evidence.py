@@ -114,7 +114,7 @@ class Evidence:
         if len(sizes) == 1:
             fold = np.arange(len(self)) * min(self.fold_count, len(self)) // len(self)
         else:
-            # Dealing the groups out by size evens the folds; shuffling first breaks any period in their order.
+            # Dealing groups out by size evens the folds; shuffling first breaks any period in their order.
             shuffled = np.random.default_rng(0).permutation(len(sizes))
             fold = np.argsort(shuffled[np.argsort(-sizes[shuffled], kind="stable")])[unit] % self.fold_count
         return [(self[fold != number], fold == number) for number in np.unique(fold)]

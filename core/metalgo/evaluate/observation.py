@@ -1,5 +1,6 @@
 """Running engines on labelled items once, so that every pattern can be tried on their outputs."""
 
+import pickle
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -51,21 +52,29 @@ def observe(
             f"Got {len(run.items)} items, {len(known)} truths and {len(groups)} groups; they must match."
         )
     for engine in {id(leaf): leaf for system in engines for leaf in leaves(system)}.values():
-        if (version := getattr(engine, "version", None)) is None:
+        version = getattr(engine, "version", None)
+        if version is not None and len(known) and (fingerprint := fingerprint or _hash(run.items.source)):
+            _ask_through_cache(run, engine, joblib.hash((fingerprint, engine.name, version)))
+        else:
             run.ask(engine)
-            continue
-        fingerprint = fingerprint or joblib.hash(run.items.source)
-        _ask_through_cache(run, engine, joblib.hash((fingerprint, engine.name, version)))
     return Observation(run.items.source, known, groups, run.records)
+
+
+def _hash(items: Any) -> str | None:
+    try:
+        return str(joblib.hash(items))
+    except (pickle.PicklingError, AttributeError, TypeError):  # such items go uncached
+        return None
 
 
 def _ask_through_cache(run: Run, engine: Engine, key: str) -> None:
     if (stored := cache.load(key)) is not None:
         run.records.update(stored | run.records | {engine.name: stored[engine.name]})
     alone = run.replay()
-    outputs = alone.ask(engine)
-    if stored is None and not failed(outputs).any():
-        # Shared steps keep their time but not their outputs, which can be large and have entries of their own.
+    alone.ask(engine)
+    # An answer that was made without a step, because the step failed, is no more lasting than the failure.
+    if stored is None and not any(failed(part.outputs[part.ran]).any() for part in alone.trace.values()):
+        # Shared steps keep their time but not their outputs, which can be large.
         steps = {name: _time_only(record) for name, record in alone.trace.items()}
         cache.store(key, steps | {engine.name: run.records[engine.name]})
 

@@ -41,7 +41,7 @@ class Pattern(ABC):
     def __call__(self, items: Batch, run: Run) -> Iterable[Any]: ...
 
     def fit(self, evidence: Evidence) -> Self:
-        """Return a copy that has learned from `evidence`. Members that are fitted already stay as they are."""
+        """Return a copy that has learned from `evidence`. Members already fitted stay as they are."""
         return replace(self, members=[evidence.fitted(member) for member in self.members])
 
     @property

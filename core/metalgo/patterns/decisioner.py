@@ -45,11 +45,11 @@ class Decisioner(Fusion):
     def fit(self, evidence: Evidence) -> Self:
         said = [evidence.trial(member).outputs for member in self.members]
         answered = ~np.all([failed(column) for column in said], axis=0)
-        evidence, said = evidence[answered], [column[answered] for column in said]
+        usable, said = evidence[answered], [column[answered] for column in said]
         lessons: list[tuple[Floats, Floats]] = []
         model = None
         for _ in range(self.rounds):
-            lessons += _lessons(evidence, said, model)
+            lessons += _lessons(usable, said, model)
             table, targets = (np.concatenate(column) for column in zip(*lessons, strict=True))
             model = BoostedTrees.fit(table, targets, trees=self.trees, leaves=self.leaves)
         return replace(super().fit(evidence), model_=model)

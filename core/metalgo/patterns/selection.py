@@ -26,8 +26,8 @@ class PredictiveSelection(Pattern):
 
     `category` is a cheap engine or function whose outputs, as text, name the categories. Fitting gives each
     category the cheapest member whose held-out error is within one standard error of the least. Categories
-    with fewer than `min_items` cases, and unseen ones, get the best member overall. `time_limit` bounds the
-    mean seconds an item: time is then saved where that adds the fewest errors.
+    with fewer than `min_items` cases are judged on all cases, and unseen ones get the best member overall.
+    `time_limit` bounds the mean seconds an item: time is then saved where that adds the fewest errors.
 
     The fitted copy keeps the members that it routes to and the two best plain engines, best first. They
     stand in, in that order, where a route fails.
@@ -43,6 +43,9 @@ class PredictiveSelection(Pattern):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "category", as_engine(self.category))
+        if self.routes_ is not None:
+            routes = {name: as_engine(route) for name, route in self.routes_.items()}
+            object.__setattr__(self, "routes_", routes)
 
     def __call__(self, items: Batch, run: Run) -> Objects:
         routes, outputs = self._learned(self.routes_), np.empty(len(items), object)

@@ -10,7 +10,7 @@ import numpy as np
 
 from metalgo.arrays import Mask, Objects
 from metalgo.combine.weights import smoothed_accuracy
-from metalgo.engines import Engine, Failure
+from metalgo.engines import Engine, Failure, as_engine
 from metalgo.patterns.base import Pattern, learns
 
 if TYPE_CHECKING:
@@ -56,9 +56,9 @@ class SequentialTry(Pattern):
         for member in self.members:
             outputs[pending] = run.ask(member, items[pending])
             pending = pending[~self._accepted(items[pending], outputs[pending])]
-            for index in pending:
+            for index in pending.tolist():
                 rejected.setdefault(index, []).append(Try(member, outputs[index]))
-        for index in pending:
+        for index in pending.tolist():
             outputs[index] = self._follow_proposals(items[index : index + 1], run, rejected[index])
         return outputs
 
@@ -85,6 +85,7 @@ class SequentialTry(Pattern):
     def _follow_proposals(self, single: Batch, run: Run, tries: list[Try]) -> Any:
         (item,) = single
         while self.propose and len(tries) < self.max_tries and (proposal := self.propose(item, tries)):
+            proposal = as_engine(proposal)
             outputs = run.ask(proposal, single)
             if self._accepted(single, outputs)[0]:
                 return outputs[0]

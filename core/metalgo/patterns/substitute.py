@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from metalgo.arrays import Objects
-from metalgo.engines import Engine
+from metalgo.engines import Engine, as_engine
 from metalgo.patterns.base import Pattern, first_answer
 
 if TYPE_CHECKING:
@@ -27,8 +27,14 @@ class ConstrainedSubstitute(Pattern):
     tolerance: float = 0.0
     chosen_: Engine | None = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.chosen_ is not None:
+            object.__setattr__(self, "chosen_", as_engine(self.chosen_))
+
     def __call__(self, items: Batch, run: Run) -> Objects:
-        return first_answer([self._learned(self.chosen_), self.members[0]], items, run)
+        chosen, reference = self._learned(self.chosen_), self.members[0]
+        return first_answer([chosen] if chosen is reference else [chosen, reference], items, run)
 
     def fit(self, evidence: Evidence) -> Self:
         reference = self.members[0]

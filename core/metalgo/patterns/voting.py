@@ -25,8 +25,8 @@ class Voting(Fusion):
     """Each member has one vote, and the candidate with the most wins (Simske, 2015).
 
     A candidate with less than `quorum` of the votes cast is rejected. With `soft`, members vote with their
-    confidence. Ties go to the greater summed confidence, then to the best member, then to class order. It runs
-    without fitting, which only tells it which member is best.
+    confidence. Ties go to the greater summed confidence, then to the best member, then to class order.
+    It runs without fitting, which only tells it which member is best.
     """
 
     _: KW_ONLY

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metalgo.arrays import Floats, Integers, Objects, objects
+from metalgo.arrays import Floats, Integers, Mask, Objects, objects
 from metalgo.engines import Failure, failed
 from metalgo.errors import UsageError
 from metalgo.task import Losses, Scorer, Slots
@@ -24,7 +24,7 @@ class Labels:
     """Outputs are hashable values, aligned by equality.
 
     `metric(output, truth)` gives an output's error, or its errors and out of how many. By default a wrong
-    label is one error. A failure counts as wholly wrong: as one error in one, or as all of the `metric`'s count.
+    label is one error. A failure counts as wholly wrong: one error in one, or all of the `metric`'s count.
     """
 
     metric: Metric | None = None
@@ -57,13 +57,20 @@ class Labels:
 
     def _losses(self, outputs: Objects, truths: Objects) -> Losses:
         if self.metric is None:
-            return Losses((outputs != truths).astype(float), np.ones(len(outputs)))
+            return Losses(_differ(outputs, truths).astype(float), np.ones(len(outputs)))
         lost = failed(outputs)
         scored = [self.metric(*pair) for pair in zip(np.where(lost, truths, outputs), truths, strict=True)]
         errors, out_of = (
             np.array([s if isinstance(s, tuple) else (s, 1) for s in scored], float).reshape(-1, 2).T
         )
-        return Losses(np.where(lost, out_of, errors), out_of)
+        return Losses(np.asarray(np.where(lost, out_of, errors), float), out_of)
+
+
+def _differ(outputs: Objects, truths: Objects) -> Mask:
+    try:
+        return np.asarray(outputs != truths)
+    except ValueError:  # some are arrays, which compare cell by cell
+        return np.array([not np.array_equal(*pair) for pair in zip(outputs, truths, strict=True)])
 
 
 def encode(outputs: Objects) -> tuple[Integers, Objects]:
@@ -74,7 +81,7 @@ def encode(outputs: Objects) -> tuple[Integers, Objects]:
         raise UsageError(
             f"Labels must be hashable ({error}); give other outputs a task of their own."
         ) from error
-    labels = [label for label in distinct if not isinstance(label, Failure)]
+    labels: list[Any] = [label for label in distinct if not isinstance(label, Failure)]
     try:
         labels.sort()
     except TypeError:  # labels of mixed types
