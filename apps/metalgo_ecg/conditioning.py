@@ -1,7 +1,7 @@
 """Conditioning: what is done to a signal once, before any engine sees it.
 
-Whatever its rate, unit, offset or gaps, the signal comes out at 128 Hz, without its baseline, with QRS
-complexes about 1 high and spikes squashed. Every step is local, so chunks of a long record agree.
+Whatever its rate, unit, offset or gaps, the signal comes out at 128 Hz, without baseline or mains hum,
+with QRS complexes about 1 high and spikes squashed. Every step is local, so chunks of a long record agree.
 """
 
 import numpy as np
@@ -16,14 +16,24 @@ RATE = 128
 _BASELINE_SAMPLES = 45  # averaged twice, it takes out what is under about 1.5 Hz
 
 
+def _hum_basis() -> Signal:
+    """Orthonormal waves over a second, at 50 and 60 Hz, whose height and phase may drift."""
+    time = np.linspace(-0.5, 0.5, RATE, endpoint=False)
+    waves = [np.exp(2j * np.pi * hertz * time) * time**power for hertz in (50, 60) for power in range(3)]
+    return np.linalg.qr(np.concatenate([np.real(waves), np.imag(waves)]).T).Q.astype(np.float32)
+
+
+_HUM = _hum_basis()
+
+
 def condition(raw: Signal, fs: float) -> Signal:
     """Return `raw` (leads, samples; NaN where missing) at `RATE`, zero-padded to whole seconds."""
-    resampled = np.stack([_resample(_bridge_gaps(lead), fs) for lead in raw])
+    resampled = np.stack([_resample(bridge_gaps(lead), fs) for lead in raw])
     return normalise(resampled)
 
 
 def normalise(signal: Signal) -> Signal:
-    """Remove the baseline of `signal` (leads, samples at `RATE`), scale it locally and compress it."""
+    """Remove baseline and hum from `signal` (leads, samples at `RATE`), scale it locally and compress it."""
     baseline = uniform_filter1d(signal, _BASELINE_SAMPLES, mode="nearest")
     baseline = uniform_filter1d(baseline, _BASELINE_SAMPLES, mode="nearest")
     leads, length = signal.shape
@@ -31,6 +41,7 @@ def normalise(signal: Signal) -> Signal:
     np.subtract(signal, baseline, out=waves[:, :length])
 
     seconds = waves.reshape(leads, -1, RATE)
+    seconds -= seconds @ _HUM @ _HUM.T
     gain = np.pad(1 / _qrs_height(np.abs(seconds).max(axis=2)), ((0, 0), (0, 1)), mode="edge")
     ramp = np.arange(RATE, dtype=np.float32) / RATE
     seconds *= gain[:, :-1, None] + np.diff(gain)[:, :, None] * ramp
@@ -49,7 +60,8 @@ def _running_rank(values: Signal, *, seconds: int, rank: int) -> Signal:
     return np.sort(sliding_window_view(padded, seconds, axis=1), axis=2)[:, :, rank]
 
 
-def _bridge_gaps(lead: Signal) -> Signal:
+def bridge_gaps(lead: Signal) -> Signal:
+    """Replace missing samples by straight lines."""
     known = np.isfinite(lead)
     if known.all():
         return lead

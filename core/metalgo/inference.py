@@ -8,7 +8,7 @@ from typing import Any
 @lru_cache(maxsize=32)
 def session(model: bytes | Path) -> Any:
     """Return a one-thread session: batches are spread over processes, and cores do not affect results."""
-    import onnxruntime  # type: ignore[import-untyped, unused-ignore]
+    import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1

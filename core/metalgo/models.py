@@ -25,7 +25,7 @@ class Logistic:
     @classmethod
     def fit(cls, table: Floats, targets: Floats) -> Logistic:
         """Fit to `targets` from 0 to 1, with a mild penalty on the weights of standardised features."""
-        from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped, unused-ignore]
+        from sklearn.linear_model import LogisticRegression
 
         if not _has_both_classes(targets):
             return cls(np.zeros(table.shape[1]), float(logit(np.array(_base_rate(targets)))))
@@ -57,8 +57,8 @@ class BoostedTrees:
 
     @classmethod
     def fit(cls, table: Floats, targets: Floats, *, trees: int, leaves: int) -> BoostedTrees:
-        from skl2onnx import to_onnx  # type: ignore[import-untyped, unused-ignore]
-        from sklearn.ensemble import HistGradientBoostingClassifier  # type: ignore[import-untyped, unused-ignore]
+        from skl2onnx import to_onnx
+        from sklearn.ensemble import HistGradientBoostingClassifier
 
         if not _has_both_classes(targets):
             return cls(None, _base_rate(targets))

@@ -36,13 +36,15 @@ def make_strip(source: Source, noises: list[list[Signal]], leads: int, seconds: 
     signal = np.stack([_reshape(lead, beats, time, rng) for lead in _pick_leads(clean, leads, rng)])
 
     attached = np.ones(signal.shape, bool)
-    if rng.random() < 0.12:
-        attached[:] = ~_stretch(time, rng, 3, 60)
+    if rng.random() < 0.16:
+        attached[:] = ~_stretch(time, rng, 3, 40) if rng.random() < 0.4 else False
     if leads > 1 and rng.random() < 0.3:
         attached[rng.integers(leads)] &= ~_stretch(time, rng, 2, 90)
     signal *= attached
     signal += rng.standard_normal(signal.shape, np.float32) * _log_uniform(rng, 0.001, 0.02)
-    if rng.random() < 0.75 or not attached.all():
+    if not attached.any() and rng.random() < 0.5:
+        signal += [_open_circuit(time, rng) for _ in range(leads)]
+    elif rng.random() < 0.75 or not attached.all():
         signal += noise(noises, leads, time, rng)
     for lead, on in zip(signal, attached, strict=True):
         _damage(lead, time, rng)
@@ -119,6 +121,8 @@ def _reshape(lead: Signal, beats: Times, time: Times, rng: Generator) -> Signal:
         lead = gaussian_filter1d(lead, rng.uniform(0.4, 1.6))
     if rng.random() < 0.15:
         lead = lead + rng.normal(0, 1.0) * np.gradient(lead)
+    if rng.random() < 0.08:  # small, narrow complexes, as between dry electrodes
+        lead = (lead - gaussian_filter1d(lead, rng.uniform(0.8, 3))) * rng.uniform(1, 2)
     if rng.random() < 0.12:  # tall T waves
         lead = lead + _pulses(beats + rng.uniform(0.18, 0.33), rng.uniform(0.025, 0.06), time) * rng.normal(
             0, 0.5
@@ -155,7 +159,9 @@ def _damage(lead: Signal, time: Times, rng: Generator) -> None:
             * _log_uniform(rng, 0.5, 60)
         )
     if rng.random() < 0.08:
-        lead += np.sin(2 * np.pi * rng.choice([50, 60, 16.7]) * time) * _log_uniform(rng, 0.02, 0.6)
+        hertz = rng.choice([50, 50, 60, 60, 16.7, 28, 8])  # the last two are second harmonics, aliased
+        swell = np.exp(_wander(time, rng.uniform(0.5, 20), rng) * 0.3) * _log_uniform(rng, 0.02, 0.4)
+        lead += np.sin(2 * np.pi * (hertz + rng.normal(0, 0.1)) * time) * swell * (10 if hertz >= 50 else 0.7)
     if rng.random() < 0.08:
         np.clip(lead, *np.quantile(lead, [rng.uniform(0, 0.03), rng.uniform(0.97, 1)]), out=lead)
 
@@ -197,6 +203,19 @@ def _synthetic_noise(time: Times, rng: Generator) -> Signal:
     band = np.exp(-0.5 * (np.log(frequencies / _log_uniform(rng, 1, 50)) / rng.uniform(0.3, 2)) ** 2)
     coloured = np.fft.irfft(np.fft.rfft(samples) * band, len(time))
     return (coloured * np.exp(_wander(time, rng.uniform(0.2, 3), rng) * rng.uniform(0, 1))).astype(np.float32)
+
+
+def _open_circuit(time: Times, rng: Generator) -> Signal:
+    """What an amplifier records with no one attached: hiss of any colour, perhaps only a step or two high."""
+    slope = rng.choice([0, 0, 1, rng.uniform(0, 2)])
+    spectrum = (
+        np.fft.rfft(rng.standard_normal(len(time))) / (np.fft.rfftfreq(len(time), 1 / RATE) + 0.1) ** slope
+    )
+    hiss = np.fft.irfft(spectrum, len(time)) if rng.random() < 0.6 else _synthetic_noise(time, rng)
+    hiss = hiss / (hiss.std() + 1e-9)
+    if rng.random() < 0.25:
+        hiss = gaussian_filter1d(np.round(hiss * _log_uniform(rng, 0.15, 2)), 0.4)
+    return (hiss * _log_uniform(rng, 0.3, 30)).astype(np.float32)
 
 
 def _pulses(centres: Times, width: float, time: Times) -> Signal:

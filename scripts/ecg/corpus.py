@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import soxr
 from scipy.ndimage import uniform_filter1d
-
-from metalgo_ecg.conditioning import Signal
 from scripts.ecg.augment import SOURCE_RATE, Source, Times
 from scripts.public_data import DATA
+
+from metalgo_ecg.conditioning import Signal
+from metalgo_ecg.io import open_recording, read_annotations
 
 ECG = DATA / "ecg"
 FOLDS = (0, 1)
@@ -65,25 +66,17 @@ def recorded_noises(start: float, stop: float) -> list[list[Signal]]:
 
 
 def _load(path: Path) -> Signal:
-    import wfdb
-
-    r = wfdb.rdrecord(str(path.with_suffix("")))
-    raw, fs = r.p_signal.T.astype("f4"), r.fs
+    recording = open_recording(path, leads=range(2) if path.parent.name == "noise" else None)
+    raw, fs = recording.read(), recording.fs
     raw = np.nan_to_num(raw - np.nanmedian(raw, axis=1, keepdims=True))
     return np.ascontiguousarray(soxr.resample(raw.T, fs, SOURCE_RATE).T)
 
 
 def _scored_stretches(path: Path, realign: Detector | None) -> Iterator[Source]:
-    import wfdb
-
-    signal = _load(path)
-    a = wfdb.rdann(str(path.with_suffix("")), "atr")
-    fs = wfdb.rdheader(str(path.with_suffix(""))).fs
-    sym = np.array(a.symbol)
-    beats = a.sample[np.isin(sym, list("NLRBAaJSVrFejnE/fQ?"))] / fs
-    breaks = a.sample[sym == "["] / fs
+    signal, labels = _load(path), read_annotations(path.with_suffix(".atr"))
+    beats, breaks = labels.times_s, labels.unscored[:, 0]
     if realign:
-        beats = _realigned(beats, *realign(signal))
+        beats = realigned(beats, *realign(signal))
     for times in np.split(beats, np.searchsorted(beats, breaks)):
         times = times[(times > 0) & (times < signal.shape[1] / SOURCE_RATE)]
         if len(times) > 4:
@@ -92,12 +85,13 @@ def _scored_stretches(path: Path, realign: Detector | None) -> Iterator[Source]:
             yield _source(signal, times, heights < 0.05 * np.quantile(heights, 0.75))
 
 
-def _realigned(labels: Times, times: Times, probability: Times) -> Times:
+def realigned(labels: Times, times: Times, probability: Times, reach_s: float = 0.13) -> Times:
+    """Move each label to the detection near it, or else as far as the others moved."""
     found = times[probability > 0.3]
     if not len(found) or not len(labels):
         return labels
     shifts = found[np.searchsorted((found[1:] + found[:-1]) / 2, labels)] - labels
-    near = np.abs(shifts) < 0.13
+    near = np.abs(shifts) < reach_s
     return np.unique(labels + np.where(near, shifts, np.median(shifts[near]) if near.any() else 0))
 
 

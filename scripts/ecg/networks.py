@@ -47,6 +47,7 @@ class BeatNetwork(nn.Module):
             Residual(coarse, 3),
         )
         self.quality = nn.Conv2d(coarse, gates, 1)
+        self.dissent = nn.Conv2d(coarse, coarse, 1, bias=False)
         self.context = nn.Sequential(*context)
         self.head = nn.Conv2d(coarse, 5, 1)
 
@@ -54,7 +55,10 @@ class BeatNetwork(nn.Module):
         features = self.encoder(signal)
         lead_weights = self.quality(features).softmax(dim=2)
         if signal.shape[2] > 1:
-            features = (features * lead_weights).sum(dim=2, keepdim=True)
+            mixed = (features * lead_weights).sum(dim=2, keepdim=True)
+            features = mixed + self.dissent(
+                ((features - mixed).abs() * lead_weights).sum(dim=2, keepdim=True)
+            )
         logits = self.head(self.context(features.contiguous(memory_format=torch.channels_last)))[:, :, 0]
         return logits[:, :4].transpose(1, 2).flatten(1) - 2, logits[:, 4], lead_weights.mean(dim=1)
 
@@ -73,8 +77,8 @@ def build(name: str) -> BeatNetwork:
     if name == "deep":
         context = [Residual(64, d) for d in (2, 5, 9, 16, 7, 3, 1)]
         return BeatNetwork((24, 48, 64), fine_blocks=1, gates=64, context=context)
-    context = [Recurrent(56, 48), Residual(56, 4), Residual(56, 1)]
-    return BeatNetwork((24, 40, 56), fine_blocks=1, gates=56, context=context)
+    context = [Recurrent(64, 48), Residual(64, 4), Recurrent(64, 32), Residual(64, 1)]
+    return BeatNetwork((32, 48, 64), fine_blocks=1, gates=64, context=context)
 
 
 class _Probabilities(nn.Module):

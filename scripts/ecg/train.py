@@ -11,18 +11,22 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
-
-from metalgo_ecg.conditioning import RATE, Signal, condition, normalise
-from metalgo_ecg.peaks import FRAME_RATE, PEAK_WIDTH, curve_peaks
 from scripts.ecg import corpus, networks
 from scripts.ecg.augment import SOURCE_RATE, Source, Times, make_strip
 from scripts.public_data import BUILD
 from scripts.training import Trainer
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-STEPS = {"quick": (9_000, 2_500, 5_000), "deep": (12_000, 2_500, 6_000), "recurrent": (12_000, 2_500, 6_000)}
-STRIP_S, CROP_S, BATCH = 40, 14, 24
+from metalgo_ecg.conditioning import RATE, Signal, condition, normalise
+from metalgo_ecg.networks import FRAME_RATE, PEAK_WIDTH, curve_peaks
+
+STEPS = {
+    "quick": (24_000, 5_000, 10_000),
+    "deep": (18_000, 5_000, 9_000),
+    "recurrent": (20_000, 4_500, 9_000),
+}
+STRIP_S, CROP_S, BATCH = 40, 16, 24
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Lessons:
         }
 
     def loss(self, network: nn.Module) -> Tensor:
-        leads = 2 if self.rng.random() < 0.3 else 1
+        leads = 2 if self.rng.random() < 0.35 else 1
         stock = self.stock[leads]
         for index in self.rng.integers(len(stock), size=4 // leads):
             stock[index] = self._example(leads)
@@ -54,7 +58,7 @@ class Lessons:
         batch = torch.from_numpy(np.stack(signals, dtype=np.float32))[:, None]
         bells, bell_weight, present, present_weight = torch.from_numpy(np.stack(targets)).unbind(1)
         beats, presence, _ = network(batch.contiguous(memory_format=torch.channels_last))
-        return 10 * cross_entropy(beats, bells, bell_weight) + 0.4 * cross_entropy(
+        return 10 * cross_entropy(beats, bells, bell_weight) + 0.6 * cross_entropy(
             presence, present[:, 2::4], present_weight[:, 2::4]
         )
 
@@ -86,10 +90,10 @@ def _trainer(name: str) -> Trainer:
 
 def _first_model(pools: list[tuple[float, list[Source]]]) -> corpus.Detector:
     """A briefly trained network, to realign jittery labels and to label the rhythm records."""
-    trainer, saved = _trainer("recurrent"), BUILD / "ecg" / "first.pt"
+    trainer, saved = _trainer("quick"), BUILD / "ecg" / "first.pt"
     if not saved.exists():
         lessons = Lessons(pools, [*corpus.recorded_noises(0, 0.75)], np.random.default_rng(0))
-        trainer.run(lessons.loss, 3_000, anneal=True)
+        trainer.run(lessons.loss, 4_000, anneal=True)
         saved.parent.mkdir(parents=True, exist_ok=True)
         torch.save(trainer.network.state_dict(), saved)
     trainer.network.load_state_dict(torch.load(saved))
@@ -131,7 +135,6 @@ def main(names: list[str]) -> None:
         noises = [*corpus.recorded_noises(0, 1), hand_held_noise]
         trainer.run(Lessons(pools, noises, rng).loss, final_steps, anneal=True)
         networks.export(trainer.network, BUILD / "ecg" / "final" / f"{name}.onnx")
-        torch.save(trainer.network.state_dict(), BUILD / "ecg" / "final" / f"{name}.pt")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from metalgo_ecg.io.annotations import Annotations, read_annotations, write_qrs
 from metalgo_ecg.io.arrays import as_recording
-from metalgo_ecg.io.folders import find_labels, is_recording
+from metalgo_ecg.io.folders import find_labels, is_recording, recording_files
 from metalgo_ecg.io.formats import RECORDING_SUFFIXES, open_recording
 from metalgo_ecg.io.recording import Recording
 
@@ -15,5 +15,6 @@ __all__ = [
     "is_recording",
     "open_recording",
     "read_annotations",
+    "recording_files",
     "write_qrs",
 ]

@@ -29,6 +29,14 @@ def owning_header(path: Path) -> Path | None:
     return path.parent / owner if owner else None
 
 
+def files_of(path: Path) -> list[Path]:
+    """Return the other files that a recording consists of, as far as they exist."""
+    if path.suffix.lower() != ".hea":
+        return []
+    files = [file for name in dict.fromkeys(_listed_files(path)) if (file := beside(path, name))]
+    return [*files, *(part for file in files if file != path for part in files_of(file))]
+
+
 # A search asks about every file of a folder, so the folder is read once for each time that it changes.
 @lru_cache(maxsize=8)
 def _listing(folder: Path, _changed_ns: int) -> Mapping[str, list[str]]:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from metalgo.files import StrPath
-from metalgo_ecg.io.companions import beside, owning_header
+from metalgo_ecg.io.companions import beside, files_of, owning_header
 from metalgo_ecg.io.formats import RECORDING_SUFFIXES, main_file
 
 _LABEL_SUFFIXES = (".atr", ".truth.csv")
@@ -32,3 +32,9 @@ def find_labels(record_path: StrPath) -> Path | None:
     # The full name goes first, so that `a.csv` and `a.edf` can each have their own labels.
     names = (stem + suffix for stem in (record.name, record.stem) for suffix in _LABEL_SUFFIXES)
     return next(filter(None, (beside(record, name) for name in names)), None)
+
+
+def recording_files(path: Path) -> list[Path]:
+    """Return every file of the recording that `path` names, without opening its signal."""
+    header = main_file(path)
+    return [header, *files_of(header)]

@@ -2,10 +2,10 @@
 
 from metalgo.engines import Engine
 from metalgo.evaluate.evidence import Evidence
-from metalgo.evaluate.intervals import standard_error
+from metalgo.evaluate.intervals import beyond_noise
 
 
 def outdoes(challenger: Engine, incumbent: Engine, evidence: Evidence) -> bool:
     """Whether `challenger` makes fewer held-out errors than `incumbent`, by more than one standard error."""
     saved = evidence.trial(incumbent).losses.errors - evidence.trial(challenger).losses.errors
-    return bool(saved.sum() > standard_error(saved, evidence.groups))
+    return beyond_noise(saved, evidence.groups)

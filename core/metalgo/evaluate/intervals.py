@@ -15,6 +15,14 @@ def standard_error(values: Floats, groups: Integers) -> float:
     return float(np.sqrt(len(units) * units.var())) if len(units) else 0.0
 
 
+def beyond_noise(saved: Floats, groups: Integers) -> bool:
+    """Whether the errors `saved` on each item add up to more than one standard error.
+
+    Groups may agree by chance, so the error is at least what McNemar's test gives: one item never decides.
+    """
+    return bool(saved.sum() > max(standard_error(saved, groups), float(np.linalg.norm(saved))) + 1e-9)
+
+
 def resampled_rates(errors: Floats, out_of: Floats, groups: Integers) -> Floats:
     """Bootstrap whole groups. From (systems, items), return each system's error in each resample.
 

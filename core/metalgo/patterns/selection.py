@@ -11,7 +11,7 @@ import numpy as np
 from metalgo.arrays import Floats, Integers, Objects
 from metalgo.engines import Engine, as_engine
 from metalgo.errors import GoalError
-from metalgo.evaluate.intervals import standard_error
+from metalgo.evaluate.intervals import beyond_noise
 from metalgo.patterns.base import Pattern, first_answer, learns
 from metalgo.tasks.labels import encode
 
@@ -113,5 +113,5 @@ def _choose(
 def _losses_beyond_noise(errors: Floats, groups: Integers) -> Floats:
     excess = errors - errors[np.argmin(errors.sum(axis=1))]
     total = excess.sum(axis=1)
-    beyond: Floats = np.where(total < [standard_error(row, groups) for row in excess], 0, total)
+    beyond: Floats = np.where([beyond_noise(row, groups) for row in excess], total, 0)
     return beyond

@@ -1,0 +1,156 @@
+"""Finding the beats of a recording."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from metalgo import EngineError, Profile, Run, Trace
+from metalgo.arrays import Floats, Integers, Objects
+from metalgo.engines import failed
+from metalgo.files import StrPath
+from metalgo.trace import Record
+from metalgo_ecg.confidence import calibration_table
+from metalgo_ecg.io import Recording, as_recording, open_recording
+from metalgo_ecg.profiles import Outside, Setup
+from metalgo_ecg.strips import strips
+from metalgo_ecg.task import BeatTask, Found, found_beats
+
+
+@dataclass(frozen=True, eq=False)
+class Beats:
+    """The beats of a recording, and how they were found.
+
+    Attributes:
+        samples: the sample number of each beat, rising.
+        confidence: the chance that each is a true beat.
+        tiers: the noise tier of each: low, medium or high.
+        unusable: (n, 2), the start and end in seconds of each stretch that is missing, flat or only noise.
+        window_edges_s: where each window begins, and where the last ends.
+        window_tiers: the tier of each window, which may also be unusable.
+        using: the name of the engine or pattern.
+        trace: by window, which engines ran, what each said and how long it took.
+    """
+
+    samples: Integers
+    fs: float
+    confidence: Floats = field(repr=False)
+    tiers: NDArray[np.str_] = field(repr=False)
+    unusable: Floats = field(repr=False)
+    window_edges_s: Floats = field(repr=False)
+    window_tiers: NDArray[np.str_] = field(repr=False)
+    using: str
+    trace: Trace = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def times_s(self) -> Floats:
+        return self.samples / self.fs
+
+    @property
+    def intervals_s(self) -> Floats:
+        """The time from each beat to the next; NaN across an unusable stretch."""
+        stretch = np.searchsorted(self.unusable[:, 0], self.times_s)
+        return np.where(np.diff(stretch) == 0, np.diff(self.times_s), np.nan)
+
+    @property
+    def mean_rate_bpm(self) -> float:
+        """Beats a minute over the usable time, or NaN without two beats in a row."""
+        intervals = self.intervals_s[~np.isnan(self.intervals_s)]
+        return float(60 / intervals.mean()) if len(intervals) else np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """A recording, and what was found in it."""
+
+    recording: Recording
+    beats: Beats
+
+
+def detect_beats(
+    signal: ArrayLike,
+    fs: float,
+    *,
+    using: str | None = None,
+    profile: Profile | StrPath | None = None,
+    engines: Outside | None = None,
+) -> Beats:
+    """Find the heartbeats in an ECG.
+
+    Args:
+        signal: one lead, or several as rows or as columns, in any unit and polarity, NaN where missing.
+        fs: samples a second, from 100 to 2,000.
+        using: the name of one engine or pattern. By default each noise tier uses what suits it.
+        profile: the result of `fit`, or its file.
+        engines: your own detectors by name, each `function(signal, fs)` that returns sample numbers.
+
+    >>> from metalgo_kit.apps import sample_folder
+    >>> recording = open_recording(sample_folder("ecg") / "resting.hea")
+    >>> round(detect_beats(recording.read(), recording.fs).mean_rate_bpm)
+    64
+    """
+    return find_beats(as_recording(signal, fs), Setup.of(profile, engines), using)
+
+
+def analyze(
+    record: StrPath | Recording,
+    *,
+    fs: float | None = None,
+    leads: Sequence[str | int] | None = None,
+    using: str | None = None,
+    profile: Profile | StrPath | None = None,
+    engines: Outside | None = None,
+) -> Analysis:
+    """Analyse a file of any length, a part at a time.
+
+    `fs` is for files that do not state their rate. `leads` are names or indices; by default all ECG leads are
+    used. The other options are those of `detect_beats`.
+    """
+    setup = Setup.of(profile, engines)
+    recording = record if isinstance(record, Recording) else open_recording(record, fs=fs, leads=leads)
+    return Analysis(recording, find_beats(recording, setup, using))
+
+
+def find_beats(recording: Recording, setup: Setup, using: str | None) -> Beats:
+    system = setup.system(using)
+    parts, traces, edges, unusable = [], [], [], []
+    tiers: list[Objects] = []
+    for strip in strips(recording):
+        windows = strip.windows
+        run = Run(windows, BeatTask())
+        outputs = run.ask(system)
+        if len(failures := outputs[failed(outputs)]):
+            raise EngineError(f"no engine could read this recording ({failures[0]})")
+        found = found_beats(windows, outputs)
+        parts.append(found._replace(window=found.window + sum(map(len, tiers))))
+        traces.append({"conditioning": Record.of_step(strip.seconds, len(windows)), **run.trace})
+        tiers.append(run.replay().ask(setup.tiers))
+        edges.append(strip.edges_s[:-1])
+        unusable.append(np.clip(strip.unusable, strip.edges_s[0], strip.edges_s[-1]))
+
+    found, window_edges = Found.join(parts), np.r_[np.concatenate(edges), recording.duration_s]
+    window_tiers = np.concatenate(tiers)
+    confidence = setup.calibration(system.name)(calibration_table(found, window_tiers))
+    return Beats(
+        samples=np.rint(found.times_s * recording.fs).astype(np.int64),
+        fs=recording.fs,
+        confidence=confidence,
+        tiers=window_tiers.astype(str)[np.searchsorted(window_edges, found.times_s, side="right") - 1],
+        unusable=_merged(np.concatenate(unusable)),
+        window_edges_s=window_edges,
+        window_tiers=window_tiers.astype(str),
+        using=system.name,
+        trace=Trace.join(traces, [len(part) for part in tiers]),
+    )
+
+
+def _merged(spans: Floats) -> Floats:
+    """Drop empty spans, and join those that meet where two strips do."""
+    spans = spans[spans[:, 1] > spans[:, 0]]
+    apart = spans[1:, 0] > spans[:-1, 1] + 0.01
+    first, last = np.r_[True, apart][: len(spans)], np.r_[apart, True][: len(spans)]
+    return np.column_stack([spans[first, 0], spans[last, 1]])

@@ -1,0 +1,91 @@
+"""Voting over beats that other tools have found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metalgo import Engine, Failure, Run, UsageError, WeightedVoting, engine
+from metalgo.arrays import Floats
+from metalgo.files import StrPath
+from metalgo_ecg.candidates import SAME_BEAT_S
+from metalgo_ecg.io import Annotations, read_annotations
+from metalgo_ecg.marks import Marks, nearest, spaced
+from metalgo_ecg.task import BeatTask
+
+_LONGEST_LAG_S = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Fused:
+    """The beats that won, with their share of the vote and their voters' commonest WFDB symbol.
+
+    For each source, `counts` has its number of beats, and `lags_s` how late it marks them against the middle
+    source. `fs` is the first known rate.
+    """
+
+    times_s: Floats
+    support: Floats
+    symbols: NDArray[np.str_]
+    counts: Sequence[int]
+    lags_s: Floats
+    fs: float | None
+
+
+def fuse(
+    sources: Sequence[StrPath | Annotations],
+    *,
+    fs: float | None = None,
+    weights: Sequence[float] | None = None,
+) -> Fused:
+    """Keep the beats that more than half of the sources mark, after taking off each source's steady lag.
+
+    An even vote keeps a beat if the rhythm has room for it. `fs` is for files that count samples and do not
+    tell their rate.
+    """
+    if len(sources) < 2:
+        raise UsageError(f"A vote needs at least two annotation files; got {len(sources)}.")
+    voters = [
+        source if isinstance(source, Annotations) else read_annotations(source, fs=fs) for source in sources
+    ]
+    lags = _lags([voter.times_s for voter in voters])
+    marked = [voter.times_s - lag for voter, lag in zip(voters, lags, strict=True)]
+    span = -1.0, max(times.max(initial=0) for times in marked) + 1
+    members = [_saying(number, [Marks.certain(times)]) for number, times in enumerate(marked)]
+    weights = [1.0] * len(voters) if weights is None else weights
+    (marks,) = Run([span], BeatTask()).result(WeightedVoting(members, weights=weights))
+    marks = marks.where(marks.confidence > 0.5)
+    times, support = marks.where(spaced(*marks))
+
+    typists = [_saying(n, _symbols_at(times, marked[n], voter.symbols)) for n, voter in enumerate(voters)]
+    symbols = np.array(Run(times).result(WeightedVoting(typists, weights=weights)), str)
+    rate = next((voter.fs for voter in voters if voter.fs), fs)
+    return Fused(
+        np.maximum(times, 0), support.round(2), symbols, [len(times) for times in marked], lags, rate
+    )
+
+
+def _saying(number: int, outputs: Sequence[Any]) -> Engine:
+    return engine(lambda _: outputs, name=str(number), batch=True)
+
+
+def _symbols_at(times: Floats, marked: Floats, symbols: NDArray[np.str_]) -> list[str | Failure]:
+    silent = Failure("source", "it has no beat here")
+    if not len(marked):
+        return [silent] * len(times)
+    closest = nearest(times, marked)
+    near = np.abs(marked[closest] - times) <= 2 * SAME_BEAT_S
+    return [
+        symbol if is_near else silent for symbol, is_near in zip(symbols[closest].tolist(), near, strict=True)
+    ]
+
+
+def _lags(marked: Sequence[Floats]) -> Floats:
+    def lag(times: Floats, reference: Floats) -> float:
+        offsets = times - reference[nearest(times, reference)] if len(reference) else np.empty(0)
+        near = offsets[np.abs(offsets) < _LONGEST_LAG_S]
+        return float(np.median(near)) if len(near) else 0.0
+
+    return np.array([np.median([lag(times, reference) for reference in marked]) for times in marked])

@@ -1,0 +1,72 @@
+"""Pictures of a recording: its rate and tiers throughout, and excerpts with every engine's marks."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from metalgo.arrays import Floats
+from metalgo_ecg.detection import Analysis, Beats
+from metalgo_ecg.quality import TIERS
+
+TIER_COLOURS = dict(zip(TIERS, ("#dff0df", "#fbeab0", "#f7bfa0", "#cfd4da"), strict=True))
+_INK, _BEAT = "#22303c", "#c0262d"
+_MOST_LEADS = 3
+
+
+def overview(beats: Beats) -> Figure:
+    """Heart rate, beat by beat, over the noise tiers."""
+    figure = Figure(figsize=(9, 2.6), layout="constrained")
+    axes, duration = figure.subplots(), beats.window_edges_s[-1]
+    unit, seconds = (
+        ("hours", 3600) if duration > 7200 else ("minutes", 60) if duration > 300 else ("seconds", 1)
+    )
+    rate = 60 / beats.intervals_s
+    axes.plot(
+        beats.times_s[1:] / seconds, rate, ".", color=_INK, markersize=np.clip(3000 / (len(rate) + 1), 1, 5)
+    )
+    axes.set(xlim=(0, duration / seconds), xlabel=f"time ({unit})", ylabel="beats a minute")
+    axes.set_ylim(0, max(120, 1.1 * np.nanmax(rate, initial=0)))
+    _shade_tiers(axes, beats, seconds)
+    patches = [Patch(color=colour, label=tier) for tier, colour in TIER_COLOURS.items()]
+    figure.legend(handles=patches, loc="outside upper right", ncols=len(patches), frameon=False, title="")
+    return figure
+
+
+def excerpt(analysis: Analysis, start_s: float, stop_s: float, marks: Mapping[str, Floats]) -> Figure:
+    """The signal as recorded with the beats on it, above a row of `marks` for each engine."""
+    recording, beats = analysis.recording, analysis.beats
+    first = round(start_s * recording.fs)
+    signal = recording.read(first, round(stop_s * recording.fs))[:_MOST_LEADS]
+    heights = [1.3] * len(signal) + [0.15 * len(marks) + 0.1]
+    figure = Figure(figsize=(9, sum(heights) + 0.6), layout="constrained")
+    *traces, rows = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    shown = beats.samples[(beats.samples >= first) & (beats.samples < first + signal.shape[1])]
+    for axes, lead, name in zip(traces, signal, recording.leads, strict=False):
+        axes.plot((first + np.arange(len(lead))) / recording.fs, lead, color=_INK, linewidth=0.7)
+        axes.plot(shown / recording.fs, lead[shown - first], "o", color=_BEAT, markersize=4)
+        axes.set_ylabel(name[:16], parse_math=False)
+        _shade_tiers(axes, beats, 1)
+    rows.vlines(shown / recording.fs, -1, len(marks), color=_BEAT, linewidth=0.5, alpha=0.4)
+    for place, times in enumerate(marks.values()):
+        rows.plot(times, np.full(len(times), place), "|", color=_INK, markersize=6, markeredgewidth=1.5)
+    rows.set_yticks(range(len(marks)), list(marks), fontsize=8, parse_math=False)
+    rows.set(xlim=(start_s, stop_s), ylim=(len(marks) - 0.4, -0.6), xlabel="time (seconds)")
+    rows.ticklabel_format(axis="x", useOffset=False, style="plain")
+    return figure
+
+
+def _shade_tiers(axes: Axes, beats: Beats, seconds: float) -> None:
+    numbers = np.argmax([beats.window_tiers == tier for tier in TIERS], axis=0)
+    colours, limits = ListedColormap(list(TIER_COLOURS.values())), axes.get_ylim()
+    axes.pcolormesh(
+        beats.window_edges_s / seconds, limits, [numbers], cmap=colours, vmin=-0.5, vmax=3.5, zorder=0
+    )
+    gaps = [(start / seconds, (end - start) / seconds) for start, end in beats.unusable]
+    axes.broken_barh(
+        gaps, (limits[0], limits[1] - limits[0]), color=TIER_COLOURS["unusable"], zorder=0.5, linewidth=0
+    )
+    axes.set_ylim(limits)

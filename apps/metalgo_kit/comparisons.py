@@ -1,0 +1,149 @@
+"""Showing a comparison: what `compare` and `fit` print and report in every app."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import isnan
+from pathlib import Path
+
+from metalgo.evaluate.comparison import Comparison, Row
+from metalgo_kit.exits import ExitStatus
+from metalgo_kit.options import Common
+from metalgo_kit.report import Block, Paragraph, Picture, write_report
+from metalgo_kit.streams import complain, say, say_json, warn
+from metalgo_kit.tables import Cell, Table
+from metalgo_kit.terminal import show_table
+
+_COLOURS = {"engine": "#7a8794", "pattern": "#1f6fb2", "ceiling": "#c9d1d9"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """An app's measure and its unit of time. Errors are multiplied by `scale`, and times divided by `per`.
+
+    `columns` adds figures that are worked out from a row's counts. `category` names the categories.
+    """
+
+    measure: str
+    time: str
+    per: Callable[[Row], float]
+    scale: float = 100
+    digits: int = 2
+    columns: Mapping[str, Callable[[Row], float]] = field(default_factory=dict)
+    category: str = "category"
+
+    def figures(self, row: Row) -> dict[str, float]:
+        extra = {name: column(row) for name, column in self.columns.items()}
+        return {self.measure: self.scale * row.error, **extra, self.time: row.seconds / self.per(row)}
+
+
+def present(
+    comparison: Comparison,
+    layout: Layout,
+    common: Common,
+    *,
+    title: str,
+    unlabelled: Sequence[Path] = (),
+    remarks: Sequence[str] = (),
+    more: Sequence[Block] = (),
+) -> ExitStatus:
+    """Print a comparison or its JSON, write its report with `more` blocks, and return the exit status."""
+    if unlabelled:
+        warn(f"left out {len(unlabelled)} inputs without labels, such as {unlabelled[0]}")
+    for failure, count in comparison.failures.items():
+        warn(f"{failure} (on {count} items)")
+    for path, cause in comparison.left_out.items():
+        complain(f"{path}: {cause}")
+    if common.report:
+        write_report(
+            common.report, title, [*map(Paragraph, remarks), *comparison_blocks(comparison, layout), *more]
+        )
+    if common.json:
+        say_json({**comparison.to_dict(), "remarks": remarks})
+    else:
+        for table in comparison_tables(comparison, layout):
+            show_table(table)
+            say("")
+        say("\n".join([verdict(comparison, layout), *remarks]))
+    return ExitStatus.FAILED if comparison.left_out else ExitStatus.DONE
+
+
+def comparison_blocks(comparison: Comparison, layout: Layout) -> list[Block]:
+    problems = [*(f"{path}: {cause}" for path, cause in comparison.left_out.items()), *comparison.failures]
+    return [
+        Paragraph(verdict(comparison, layout)),
+        *(Paragraph(problem, warning=True) for problem in problems),
+        _chart(comparison, layout),
+        *comparison_tables(comparison, layout),
+    ]
+
+
+def comparison_tables(comparison: Comparison, layout: Layout) -> list[Table]:
+    """The overall table and, where there are categories, each system's error and the winners in each."""
+    number = f".{layout.digits}f"
+    records: list[dict[str, Cell]] = []
+    for row in comparison.rows:
+        figures = layout.figures(row)
+        bounds = (
+            ""
+            if isnan(row.interval[0])
+            else "–".join(format(layout.scale * end, number) for end in row.interval)
+        )
+        error: dict[str, Cell] = {layout.measure: figures.pop(layout.measure), "95% interval": bounds}
+        records.append({"name": row.name, "kind": row.kind, **error, **figures})
+    best = [list(comparison).index(comparison.best().name)]
+    formats = dict.fromkeys([layout.measure, *layout.columns], number) | {layout.time: ".3f"}
+    overall = Table(list(records[0]), [list(record.values()) for record in records], "", formats, best)
+    if not (parts := comparison.categories):
+        return [overall]
+
+    by_system = Table(
+        ["name", *parts],
+        [[name, *(layout.scale * part[name].error for part in parts.values())] for name in comparison],
+        f"{layout.measure} by {layout.category}",
+        dict.fromkeys(parts, number),
+    )
+    kinds = [kind for kind in ("engine", "pattern") if any(row.kind == kind for row in comparison.rows)]
+    winners = Table(
+        [layout.category, "size", *(f"best {kind}" for kind in kinds)],
+        [
+            [name, round(part.rows[0].out_of), *(_winner(part, kind, layout) for kind in kinds)]
+            for name, part in parts.items()
+        ],
+        f"The best in each {layout.category}",
+    )
+    return [overall, by_system, winners]
+
+
+def verdict(comparison: Comparison, layout: Layout) -> str:
+    """Say in one sentence what combining gained, and whether that is beyond noise."""
+    if not {"engine", "pattern"} <= {row.kind for row in comparison.rows}:
+        return f"{_winner(comparison, comparison.rows[0].kind, layout)}."
+    engine, pattern = comparison.best("engine"), comparison.best("pattern")
+    both = ". ".join(f"Best {kind}: {_winner(comparison, kind, layout)}" for kind in ("engine", "pattern"))
+    if pattern.errors >= engine.errors:
+        return f"{both}; combining gains nothing here."
+    surety = "beyond noise" if pattern.difference[1] < 0 else "which may be noise"
+    return f"{both}, {1 - pattern.errors / engine.errors:.0%} less, {surety}."
+
+
+def _winner(comparison: Comparison, kind: str, layout: Layout) -> str:
+    row = comparison.best(kind)
+    return row.name if isnan(row.error) else f"{row.name} ({layout.scale * row.error:.{layout.digits}f})"
+
+
+def _chart(comparison: Comparison, layout: Layout) -> Picture:
+    from matplotlib.figure import Figure
+
+    rows = sorted((row for row in comparison.rows if not isnan(row.error)), key=lambda row: -row.error)
+    figure = Figure(figsize=(6, 0.8 + 0.24 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    places = range(len(rows))
+    axes.barh(places, [layout.scale * row.error for row in rows], color=[_COLOURS[row.kind] for row in rows])
+    low, high = ([layout.scale * row.interval[end] for row in rows] for end in (0, 1))
+    axes.hlines(places, low, high, color="#22303c", linewidth=0.8)
+    axes.set_yticks(places, [row.name for row in rows], parse_math=False)
+    axes.set_xlabel(layout.measure)
+    axes.set_xlim(left=0)
+    axes.margins(y=0.01)
+    axes.spines[["top", "right"]].set_visible(False)
+    return Picture.from_figure(figure, "Engines in grey and patterns in blue, with 95% intervals.")

@@ -1,0 +1,72 @@
+"""Labelled data: finding it, and running engines over it in parallel."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from metalgo.errors import InputError, UsageError
+from metalgo.evaluate.observation import Observation
+from metalgo.files import StrPath
+from metalgo_kit.exits import explain
+from metalgo_kit.inputs import Accept, find_inputs
+from metalgo_kit.parallel import as_completed
+
+Truth = TypeVar("Truth")
+
+
+@dataclass(frozen=True)
+class Labelled(Generic[Truth]):
+    """Each input that has a truth, with where that is, and the inputs that have none."""
+
+    truths: dict[Path, Truth]
+    unlabelled: list[Path]
+
+
+def find_labelled(
+    data: StrPath | Iterable[StrPath],
+    accept: Accept,
+    find_truth: Callable[[Path], Truth | None],
+    expected: str,
+) -> Labelled[Truth]:
+    """Search files and folders. `expected` tells a user with no labels what they should be called."""
+    paths = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data]
+    found = {source.path: find_truth(source.path) for source in find_inputs(paths, accept)}
+    truths = {path: truth for path, truth in found.items() if truth}
+    if not truths:
+        raise UsageError(f"none of the {len(found)} inputs is labelled; each NAME needs {expected}")
+    return Labelled(truths, [path for path in found if path not in truths])
+
+
+def observe_files(
+    observe: Callable[[Path, Truth], Sequence[Observation]],
+    files: Labelled[Truth],
+    *,
+    jobs: int | None,
+    quiet: bool,
+) -> tuple[list[Observation], dict[str, str]]:
+    """Return the observations of all inputs in order, and the cause for each input that gave none."""
+    pairs = list(files.truths.items())
+    results = dict(
+        as_completed(partial(_or_cause, observe), pairs, jobs=jobs, label="Running engines", quiet=quiet)
+    )
+    observations, left_out = [], {}
+    for index, (path, _) in enumerate(pairs):
+        if isinstance(result := results[index], list):
+            observations += result
+        else:
+            left_out[str(path)] = str(result).removeprefix(f"{path}: ")
+    if not observations:
+        raise InputError("\n".join(f"{path}: {cause}" for path, cause in left_out.items()))
+    return observations, left_out
+
+
+def _or_cause(
+    observe: Callable[..., Sequence[Observation]], pair: tuple[Path, Any]
+) -> list[Observation] | str:
+    try:
+        return list(observe(*pair))
+    except Exception as error:
+        return explain(error)

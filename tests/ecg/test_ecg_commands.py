@@ -1,0 +1,77 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from metalgo_ecg import analyze, fit, read_annotations
+from metalgo_ecg.io import write_qrs
+
+
+def metalgo(*arguments, cwd=None):
+    command = [sys.executable, "-m", "metalgo_kit", "ecg", *map(str, arguments), "--jobs", "1"]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd)
+
+
+def test_run_writes_matching_files_and_names_the_input_that_failed(samples, tmp_path):
+    (tmp_path / "no rate.txt").write_text("0\n1\n" * 500)
+    done = metalgo(
+        "run", samples, tmp_path / "no rate.txt", "-o", tmp_path / "out", "--report", tmp_path / "r.html"
+    )
+    assert done.returncode == 1
+    assert "no rate.txt" in done.stderr and "--fs" in done.stderr
+    with (tmp_path / "out" / "resting.beats.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    true = read_annotations(samples / "resting.atr").times_s
+    np.testing.assert_allclose([float(row["time_s"]) for row in rows], true, atol=0.009)
+    stored = read_annotations(tmp_path / "out" / "resting.qrs").times_s
+    assert np.rint(stored * 250).tolist() == [int(row["sample"]) for row in rows]
+    (gap,) = json.loads((tmp_path / "out" / "loose_electrodes.json").read_text())["unusable"]
+    assert (gap["start_s"], gap["end_s"]) == pytest.approx((55, 72), abs=2)
+    assert "each engine" in (tmp_path / "r.html").read_text()
+
+
+def test_compare_takes_in_a_function_and_reports_one_that_crashes(samples, tmp_path):
+    (tmp_path / "mine.py").write_text("def crash(signal, fs):\n    raise OSError('no licence')\n")
+    done = metalgo("compare", samples, "--engine", "broken=mine:crash", "--json", cwd=tmp_path)
+    rows = {row["name"]: row for row in json.loads(done.stdout)["rows"]}
+    assert rows["broken"]["error"] == 1 and "no licence" in done.stderr
+    assert rows["tiered-selection+broken"]["error"] < rows["xqrs"]["error"]
+
+
+@pytest.fixture
+def half_labelled(samples, tmp_path):
+    """The samples with every other label gone, and another tool's files that agree with what is left."""
+    shutil.copytree(samples, tmp_path / "data")
+    for labels in (tmp_path / "data").glob("*.atr"):
+        kept = np.rint(read_annotations(labels).times_s[::2] * 250)
+        write_qrs(labels, kept, 250)
+        write_qrs(tmp_path / "theirs" / f"{labels.stem}.qrs", kept, 250)
+    return tmp_path
+
+
+def test_a_fitted_profile_routes_to_a_better_outside_engine_and_asks_for_it(half_labelled):
+    assert metalgo("fit", "data", "--outputs", "theirs=theirs", "-o", "p", cwd=half_labelled).returncode == 0
+    run = ["run", "data/resting.hea", "--profile", "p", "-o", "out", "--json"]
+    refused = metalgo(*run, cwd=half_labelled)
+    assert refused.returncode == 2 and "--outputs theirs=" in refused.stderr
+    assert json.loads(metalgo(*run, "--outputs", "theirs=theirs", cwd=half_labelled).stdout)[0]["beats"] == 32
+
+
+def test_a_useless_engine_is_left_out_of_the_profile(samples, tmp_path):
+    fit(samples, engines={"metronome": lambda signal, fs: np.arange(0, len(signal), 77)}).save(tmp_path / "p")
+    assert len(analyze(samples / "resting.hea", profile=tmp_path / "p").beats) == 63
+
+
+def test_fuse_reads_mixed_formats(tmp_path):
+    write_qrs(tmp_path / "a.qrs", [100, 200, 300], 100)
+    (tmp_path / "b.csv").write_text("time_s\n1.0\n2.0\n4.0\n")
+    (tmp_path / "c.txt").write_text("100\n300\n400\n")
+    assert (
+        metalgo("fuse", "a.qrs", "b.csv", "c.txt", "--fs", 100, "-o", "vote.csv", cwd=tmp_path).returncode
+        == 0
+    )
+    assert read_annotations(tmp_path / "vote.csv").times_s.tolist() == [1, 2, 3, 4]
