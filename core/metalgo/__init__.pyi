@@ -13,6 +13,7 @@ from .evaluate.cases import fit as fit
 from .evaluate.comparison import Comparison as Comparison
 from .patterns.base import Pattern as Pattern
 from .patterns.decisioner import Decisioner as Decisioner
+from .patterns.decisioner import ExpertDecisioner as ExpertDecisioner
 from .patterns.selection import PredictiveSelection as PredictiveSelection
 from .patterns.sequential_try import Exhausted as Exhausted
 from .patterns.sequential_try import SequentialTry as SequentialTry

@@ -21,7 +21,7 @@ from metalgo.engines import Engine, as_engine
 from metalgo.errors import UsageError
 from metalgo.files import StrPath, atomic_path
 from metalgo.models import BoostedTrees, Logistic
-from metalgo.patterns.decisioner import Decisioner
+from metalgo.patterns.decisioner import Decisioner, ExpertDecisioner
 from metalgo.patterns.selection import PredictiveSelection
 from metalgo.patterns.sequential_try import SequentialTry
 from metalgo.patterns.substitute import ConstrainedSubstitute
@@ -48,6 +48,7 @@ _KINDS: dict[str, Any] = {
         *(
             ConstrainedSubstitute,
             Decisioner,
+            ExpertDecisioner,
             PredictiveSelection,
             RiskTiers,
             SequentialTry,

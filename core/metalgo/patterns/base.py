@@ -63,15 +63,22 @@ class Pattern(ABC):
         return value
 
 
+@dataclass(frozen=True, eq=False)
 class Fusion(Pattern):
-    """A pattern that aligns its members' outputs, scores the candidates, and assembles a result."""
+    """A pattern that aligns its members' outputs, scores the candidates, and assembles a result.
+
+    A task takes a score over a half for a yes. `threshold` is the score that is passed on as that half.
+    """
+
+    _: KW_ONLY
+    threshold: float = 0.5
 
     @abstractmethod
     def score(self, slots: Slots) -> Any:
         """Rate each candidate, as a `Scorer` does."""
 
     def __call__(self, items: Batch, run: Run) -> Objects:
-        return self.fuse(items, run, [run.ask(member, items) for member in self.members], self.score)
+        return self.fuse(items, run, [run.ask(member, items) for member in self.members], self._levelled)
 
     def fuse(self, items: Batch, run: Run, said: Sequence[Objects], score: Scorer) -> Objects:
         """Fuse what the members `said`. An item on which all of them failed is a failure."""
@@ -83,6 +90,12 @@ class Fusion(Pattern):
             slots = self._align(items[~lost], run, [column[~lost] for column in said])
             outputs[~lost] = objects(run.task.assemble(items[~lost], slots, score))
         return outputs
+
+    def _levelled(self, slots: Slots) -> Any:
+        if not 0 < self.threshold < 1:
+            raise UsageError(f"A threshold lies between 0 and 1; got {self.threshold}.")
+        scores = self.score(slots)
+        return scores if self.threshold == 0.5 else np.interp(scores, [0, self.threshold, 1], [0, 0.5, 1])
 
     def _align(self, items: Batch, run: Run, said: Sequence[Objects]) -> Slots:
         return run.task.align(items, said)
