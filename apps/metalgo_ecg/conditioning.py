@@ -60,6 +60,14 @@ def _running_rank(values: Signal, *, seconds: int, rank: int) -> Signal:
     return np.sort(sliding_window_view(padded, seconds, axis=1), axis=2)[:, :, rank]
 
 
+def live_leads(raw: Signal) -> Signal:
+    """Leave out the leads that are flat or missing throughout, unless all are."""
+    if len(raw) == 1:
+        return raw
+    live = np.fmax.reduce(raw, axis=1) > np.fmin.reduce(raw, axis=1)
+    return raw[live] if live.any() and not live.all() else raw
+
+
 def bridge_gaps(lead: Signal) -> Signal:
     """Replace missing samples by straight lines."""
     known = np.isfinite(lead)

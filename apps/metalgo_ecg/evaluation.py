@@ -9,15 +9,16 @@ from typing import Any
 
 import joblib
 
-from metalgo import Comparison, Engine, InputError, Pattern, Profile, UsageError
+from metalgo import Comparison, Engine, Pattern, Profile, UsageError
 from metalgo.architect.deployment import outdoes
+from metalgo.errors import GoalError
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import Observation, observe
 from metalgo.files import StrPath
 from metalgo.patterns.base import leaves
 from metalgo_ecg.confidence import fit_calibration
-from metalgo_ecg.engines import ENGINES
+from metalgo_ecg.engines import ENGINES, NETWORKS
 from metalgo_ecg.io import Annotations, Recording, find_labels, is_recording, open_recording, read_annotations
 from metalgo_ecg.networks import SHIPPED
 from metalgo_ecg.profiles import Outside, Setup
@@ -27,7 +28,6 @@ from metalgo_ecg.systems import DEFAULT, designs, noise_tiers
 from metalgo_ecg.task import BeatTask
 from metalgo_kit.labelled import Labelled, find_labelled, observe_files
 
-_LABEL_OVERRUN_S = 5
 Data = StrPath | Iterable[StrPath]
 
 
@@ -118,6 +118,8 @@ def fit_files(
     """Return the new profile, and the held-out figures that led to it. `using` forces its default."""
     if time_limit is not None and not time_limit > 0:
         raise UsageError(f"The time limit is in seconds for an hour of signal, above 0; got {time_limit}.")
+    if time_limit is not None and using not in (None, DEFAULT):
+        raise UsageError(f"A time limit steers the routes of {DEFAULT}, not {using}; give one or the other.")
     present, engines = setup.system(None), [*ENGINES.values(), *setup.outside]
     tiers = noise_tiers(prior=setup.tiers.model_)
     patterns: Sequence[Engine] = designs(
@@ -129,7 +131,10 @@ def fit_files(
     evidence, left_out = _gather(files, reading, [tiers, *engines], jobs, quiet)
     incumbent = replace(present, name="present") if isinstance(present, Pattern) else present
     shown = [*engines, *patterns, *([incumbent] if isinstance(incumbent, Pattern) else [])]
-    comparison = replace(assess_by_tier(evidence, shown, setup.tiers), left_out=left_out)
+    try:
+        comparison = replace(assess_by_tier(evidence, shown, setup.tiers), left_out=left_out)
+    except GoalError as error:
+        raise _too_slow(evidence, time_limit or 0) from error
 
     adopted = bool(using) or time_limit is not None or outdoes(challenger, incumbent, evidence)
     default = evidence.fitted(challenger) if adopted else present
@@ -177,11 +182,7 @@ def observe_recording(
     recording: Recording, labels: Annotations, engines: Sequence[Engine], group: str, networks: Path = SHIPPED
 ) -> list[Observation]:
     """Run the engines on each strip of a labelled recording."""
-    if len(labels.times_s) and labels.times_s[-1] > recording.duration_s + _LABEL_OVERRUN_S:
-        raise InputError(
-            f"its labels run to {labels.times_s[-1]:.0f} s, but it ends at {recording.duration_s:.0f} s; "
-            "check that they belong together and count samples at the same rate"
-        )
+    labels.check_within(recording.duration_s, "its labels")
     observations = []
     for strip in strips(recording, networks):
         windows = strip.windows
@@ -211,8 +212,20 @@ def _rivals(setup: Setup) -> list[Engine]:
     """The patterns that the present default routes to: they may have learned from far more data."""
     default = setup.system(DEFAULT)
     members = default.members if isinstance(default, Pattern) else []
-    return [
-        replace(m, name=f"present-{m.name.removeprefix('present-')}")
-        for m in members
-        if isinstance(m, Pattern)
-    ]
+    rivals: dict[str, Engine] = {}
+    for member in members:
+        if isinstance(member, Pattern):
+            name = f"present-{member.name.removeprefix('present-')}"
+            while name in rivals:  # a refitted default may route to both a pattern and its forerunner
+                name += "'"
+            rivals[name] = replace(member, name=name)
+    return list(rivals.values())
+
+
+def _too_slow(evidence: Evidence, time_limit: float) -> GoalError:
+    fastest = min(assess(evidence, list(NETWORKS)).rows, key=lambda row: (row.kind != "engine", row.seconds))
+    return GoalError(
+        f"No routing fits in {time_limit:g} s for an hour of signal: {fastest.name} alone takes "
+        f"{fastest.seconds / fastest.counts['hours']:.3f} s here, and sorting into tiers adds to that. "
+        "Raise the time limit, or choose fewer leads."
+    )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from metalgo import Engine, Failure, Run, UsageError, WeightedVoting, engine
+from metalgo import Engine, Failure, InputError, Run, UsageError, WeightedVoting, engine
 from metalgo.arrays import Floats
 from metalgo.files import StrPath
 from metalgo_ecg.candidates import SAME_BEAT_S
@@ -16,6 +16,7 @@ from metalgo_ecg.marks import Marks, nearest, spaced
 from metalgo_ecg.task import BeatTask
 
 _LONGEST_LAG_S = 0.2
+_FEWEST_TO_JUDGE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ def fuse(
     voters = [
         source if isinstance(source, Annotations) else read_annotations(source, fs=fs) for source in sources
     ]
+    _refuse_milliseconds(sources, voters)
     lags = _lags([voter.times_s for voter in voters])
     marked = [voter.times_s - lag for voter, lag in zip(voters, lags, strict=True)]
     span = -1.0, max(times.max(initial=0) for times in marked) + 1
@@ -65,6 +67,24 @@ def fuse(
     return Fused(
         np.maximum(times, 0), support.round(2), symbols, [len(times) for times in marked], lags, rate
     )
+
+
+def _refuse_milliseconds(sources: Sequence[StrPath | Annotations], voters: Sequence[Annotations]) -> None:
+    """A list that agrees with another only when its samples are taken for milliseconds was misread."""
+
+    def agreement(times: Floats, voter: Annotations) -> float:
+        others = [other.times_s for other in voters if other is not voter and len(other.times_s)]
+        near = (np.abs(times - other[nearest(times, other)]) <= SAME_BEAT_S for other in others)
+        return max((float(matched.mean()) for matched in near), default=0)
+
+    for source, voter in zip(sources, voters, strict=True):
+        if isinstance(source, Annotations) or not voter.fs or len(times := voter.times_s) < _FEWEST_TO_JUDGE:
+            continue
+        if agreement(times, voter) < 0.5 and agreement(times * voter.fs / 1000, voter) > 0.9:
+            raise InputError(
+                f"{source}: its beats agree with the others as milliseconds, not as samples at "
+                f"{voter.fs:g} Hz; add a first line that names the column time_ms"
+            )
 
 
 def _saying(number: int, outputs: Sequence[Any]) -> Engine:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from metalgo.errors import EngineError
-from metalgo_ecg.conditioning import bridge_gaps
+from metalgo_ecg.conditioning import bridge_gaps, live_leads
 from metalgo_ecg.engines import Detector
 from metalgo_ecg.io import read_annotations
 from metalgo_ecg.marks import Marks
@@ -40,7 +40,7 @@ class FunctionDetector(_WholeStrip):
     def marks(self, strip: Strip) -> Marks:
         fs = strip.recording.fs
         first = round(strip.origin_s * fs)
-        lead = bridge_gaps(strip.recording.read(first, first + round(strip.length_s * fs))[0])
+        lead = bridge_gaps(live_leads(strip.recording.read(first, first + round(strip.length_s * fs)))[0])
         samples = np.asarray(self.function(lead.astype(float), fs), float)
         if samples.ndim != 1 or (samples != np.rint(samples)).any():
             raise EngineError("it must return a flat list of whole sample numbers, not times, rows or None")
@@ -56,5 +56,7 @@ class StoredBeats(_WholeStrip):
     def marks(self, strip: Strip) -> Marks:
         for path in strip.recording.files:
             if path in self.files:
-                return Marks.certain(read_annotations(self.files[path], fs=strip.recording.fs).times_s)
+                beats = read_annotations(self.files[path], fs=strip.recording.fs)
+                beats.check_within(strip.recording.duration_s, f"the beats in {self.files[path]}")
+                return Marks.certain(beats.times_s)
         raise EngineError("it has no file with this record's name")

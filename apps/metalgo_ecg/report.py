@@ -35,7 +35,9 @@ def recording_blocks(analysis: Analysis, engines: Sequence[Engine]) -> list[Bloc
         stop = min(start + _EXCERPT_S, analysis.recording.duration_s)
         figure = plots.excerpt(analysis, start, stop, _marks(analysis, start, stop, engines))
         blocks.append(
-            Picture.from_figure(figure, f"Tier {tier}: the beats in red, and each engine's own marks.")
+            Picture.from_figure(
+                figure, f"Tier {tier}, at its most doubtful: the beats in red, and each engine's own marks."
+            )
         )
     used = [
         (name, int(record.ran.sum()), float(record.seconds.sum())) for name, record in beats.trace.items()

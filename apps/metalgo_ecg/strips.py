@@ -20,7 +20,7 @@ from scipy.ndimage import uniform_filter1d
 
 from metalgo.arrays import Floats
 from metalgo.inference import session
-from metalgo_ecg.conditioning import RATE, Signal, condition
+from metalgo_ecg.conditioning import RATE, Signal, condition, live_leads
 from metalgo_ecg.io import Recording
 from metalgo_ecg.marks import Marks, within
 from metalgo_ecg.networks import SHIPPED, Scan, curve_peaks, scan
@@ -82,6 +82,7 @@ class Strip:
         raw = recording.read(first, round((stop_s + _OVERLAP_S) * fs))
         session(networks / "quick.onnx")
         started = perf_counter()
+        raw = live_leads(raw)
         signal = condition(raw, fs)
         survey = scan(networks / "quick.onnx", signal, 0, signal.shape[1] // RATE)
         unusable = unusable_spans(raw, fs, signal, survey.presence, networks) + first / fs

@@ -1,7 +1,7 @@
 """Showing a comparison: what `compare` and `fit` print and report in every app."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isnan
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from metalgo_kit.options import Common
 from metalgo_kit.report import Block, Paragraph, Picture, write_report
 from metalgo_kit.streams import complain, say, say_json, warn
 from metalgo_kit.tables import Cell, Table
-from metalgo_kit.terminal import show_table
+from metalgo_kit.terminal import Console, show_table
 
 _COLOURS = {"engine": "#7a8794", "pattern": "#1f6fb2", "ceiling": "#c9d1d9"}
 
@@ -60,7 +60,10 @@ def present(
     if common.json:
         say_json({**comparison.to_dict(), "remarks": remarks})
     else:
-        for table in comparison_tables(comparison, layout):
+        overall, *rest = comparison_tables(comparison, layout)
+        console = Console()
+        parts = _narrowed(overall, layout, console.width) if console.is_terminal else [overall]
+        for table in [*parts, *rest]:
             show_table(table)
             say("")
         say("\n".join([verdict(comparison, layout), *remarks]))
@@ -93,7 +96,11 @@ def comparison_tables(comparison: Comparison, layout: Layout) -> list[Table]:
     best = [list(comparison).index(comparison.best().name)]
     formats = dict.fromkeys([layout.measure, *layout.columns], number) | {layout.time: ".3f"}
     overall = Table(list(records[0]), [list(record.values()) for record in records], "", formats, best)
-    if not (parts := comparison.categories):
+    if all(isnan(row.interval[0]) for row in comparison.rows):
+        overall = _only(overall, [name for name in overall.columns if name != "95% interval"])
+    # A category with nothing to get right has no error rate, and so no winner.
+    parts = {name: part for name, part in comparison.categories.items() if part.rows[0].out_of}
+    if not parts:
         return [overall]
 
     by_system = Table(
@@ -102,6 +109,8 @@ def comparison_tables(comparison: Comparison, layout: Layout) -> list[Table]:
         f"{layout.measure} by {layout.category}",
         dict.fromkeys(parts, number),
     )
+    if len(comparison.rows) == 1:
+        return [overall, by_system]
     kinds = [kind for kind in ("engine", "pattern") if any(row.kind == kind for row in comparison.rows)]
     winners = Table(
         [layout.category, "size", *(f"best {kind}" for kind in kinds)],
@@ -117,13 +126,30 @@ def comparison_tables(comparison: Comparison, layout: Layout) -> list[Table]:
 def verdict(comparison: Comparison, layout: Layout) -> str:
     """Say in one sentence what combining gained, and whether that is beyond noise."""
     if not {"engine", "pattern"} <= {row.kind for row in comparison.rows}:
-        return f"{_winner(comparison, comparison.rows[0].kind, layout)}."
+        return f"Lowest {layout.measure}: {_winner(comparison, comparison.rows[0].kind, layout)}."
     engine, pattern = comparison.best("engine"), comparison.best("pattern")
     both = ". ".join(f"Best {kind}: {_winner(comparison, kind, layout)}" for kind in ("engine", "pattern"))
     if pattern.errors >= engine.errors:
         return f"{both}; combining gains nothing here."
     surety = "beyond noise" if pattern.difference[1] < 0 else "which may be noise"
     return f"{both}, {1 - pattern.errors / engine.errors:.0%} less, {surety}."
+
+
+def _narrowed(overall: Table, layout: Layout, room: int) -> list[Table]:
+    """Move the app's own columns to a second table if the names would otherwise have to be broken."""
+    needed = sum(
+        max(map(len, [*name.split(), *cells])) + 2
+        for name, *cells in zip(overall.columns, *overall.texts, strict=True)
+    )
+    if needed <= room or not layout.columns:
+        return [overall]
+    main = [name for name in overall.columns if name not in layout.columns]
+    return [_only(overall, main), _only(overall, ["name", *layout.columns])]
+
+
+def _only(table: Table, columns: Sequence[str]) -> Table:
+    kept = [table.columns.index(name) for name in columns]
+    return replace(table, columns=columns, rows=[[row[index] for index in kept] for row in table.rows])
 
 
 def _winner(comparison: Comparison, kind: str, layout: Layout) -> str:
@@ -146,4 +172,6 @@ def _chart(comparison: Comparison, layout: Layout) -> Picture:
     axes.set_xlim(left=0)
     axes.margins(y=0.01)
     axes.spines[["top", "right"]].set_visible(False)
-    return Picture.from_figure(figure, "Engines in grey and patterns in blue, with 95% intervals.")
+    return Picture.from_figure(
+        figure, "Engines in grey, patterns in blue and any ceiling pale, with 95% intervals."
+    )

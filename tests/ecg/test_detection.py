@@ -121,3 +121,15 @@ def test_accuracy_floor_with_error_rising_by_tier(data, folder, floor):
     assert table[DEFAULT].error < floor
     low, medium, high = (table.categories[tier][DEFAULT].error for tier in ("low", "medium", "high"))
     assert low < medium < high
+
+
+@pytest.mark.parametrize("level", [0, np.nan])
+def test_dead_leads_change_nothing(resting, level):
+    signal, _ = resting
+    leads = np.stack([np.full_like(signal, level)] * 11 + [signal])
+    alone, beside = detect_beats(signal, 250), detect_beats(leads, 250)
+    assert (beside.samples.tolist(), beside.tiers.tolist()) == (alone.samples.tolist(), alone.tiers.tolist())
+    peak = {"peak": lambda lead, fs: [lead.argmax()]}
+    assert detect_beats(leads, 250, engines=peak, using="peak").samples == pytest.approx(
+        [signal.argmax()], abs=14
+    )

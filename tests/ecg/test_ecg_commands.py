@@ -1,14 +1,19 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from metalgo_ecg import analyze, fit, read_annotations
+from metalgo import Profile
+from metalgo.errors import GoalError, InputError, UsageError
+from metalgo_ecg import analyze, fit, fuse, read_annotations
 from metalgo_ecg.io import write_qrs
+from metalgo_ecg.profiles import shipped_profile
 
 
 def metalgo(*arguments, cwd=None):
@@ -75,3 +80,52 @@ def test_fuse_reads_mixed_formats(tmp_path):
         == 0
     )
     assert read_annotations(tmp_path / "vote.csv").times_s.tolist() == [1, 2, 3, 4]
+
+
+def test_a_run_folder_serves_as_outputs_and_the_tables_fit_80_columns(samples, tmp_path, monkeypatch):
+    metalgo("run", samples, "-o", tmp_path)
+    for name, value in {"TTY_COMPATIBLE": "1", "COLUMNS": "80", "TERM": "xterm"}.items():
+        monkeypatch.setenv(name, value)
+    done = metalgo("compare", samples, "--outputs", f"earlier={tmp_path}", "--quiet")
+    *tables, _verdict = re.sub(r"\x1b\[[\d;]*m", "", done.stdout).splitlines()
+    assert max(map(len, tables)) <= 80
+    errors = {
+        cells[0]: cells[2]
+        for line in tables
+        if " engine " in line or " pattern " in line
+        if len(cells := line.split()) == 5
+    }
+    assert errors["earlier"] == errors["tiered-selection"] and "classical-weighted-voting" in errors
+    assert "unusable" not in done.stdout  # the samples have no beat there
+
+
+def test_bare_milliseconds_show_against_the_recording_or_other_files(samples, resting, tmp_path):
+    _, times = resting
+    np.savetxt(tmp_path / "resting.txt", times * 1000, fmt="%d")
+    write_qrs(tmp_path / "other.qrs", np.rint(times * 500), 500)
+    with pytest.raises(InputError, match=r"resting\.txt: .*time_ms"):
+        fuse([tmp_path / "other.qrs", tmp_path / "resting.txt"], fs=500)
+    np.savetxt(tmp_path / "resting.txt", times * 400, fmt="%d")
+    done = metalgo(
+        "run", samples / "resting.hea", "--outputs", "v=.", "--using", "v", "-o", "out", cwd=tmp_path
+    )
+    assert done.returncode == 1 and "ends at 60 s" in done.stderr
+
+
+def test_a_time_limit_is_met_or_refused_in_its_own_unit(samples):
+    with pytest.raises(GoalError, match=r"0\.001 s for an hour of signal: quick alone takes"):
+        fit(samples / "resting.hea", time_limit=0.001)
+    with pytest.raises(UsageError, match="not voting"):
+        fit(samples, time_limit=1, using="voting")
+
+
+def test_a_default_with_a_pattern_and_its_forerunner_can_be_refitted(samples):
+    shipped = shipped_profile()
+    default = shipped.settings["default"]
+    routes = default.routes_ | {"medium": replace(default.routes_["high"], name="present-decisioner")}
+    mixed = replace(default, members=list({m.name: m for m in routes.values()}.values()), routes_=routes)
+    profile = Profile(
+        {**shipped.systems, mixed.name: mixed}, "ecg", {**shipped.settings, "default": mixed}, {}
+    )
+    refitted = fit(samples / "resting.hea", profile=profile, using="tiered-selection")
+    assert len(analyze(samples / "resting.hea", profile=refitted).beats) == 63

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from metalgo.errors import InputError, UsageError
 from metalgo.files import StrPath, atomic_path
-from metalgo_ecg.io.beat_lists import BEAT_SYMBOLS, SYMBOLS, Marks, read_beat_list
+from metalgo_ecg.io.beat_lists import BEAT_SYMBOLS, SYMBOLS, Marks, read_beat_list, refuse_milliseconds
 from metalgo_ecg.io.companions import beside
 from metalgo_ecg.io.failures import COPY_AGAIN, parsing, reading, require_content
 from metalgo_ecg.io.tables import UTF16_MARKS
 from metalgo_ecg.io.wfdb_records import read_header
 
 _END_OF_FILE = b"\0\0"
+_OVERRUN_S = 5
 _PLAIN_NAME = "beats.qrs"  # wfdb refuses many file names, so it only ever sees this one
 
 
@@ -38,6 +39,14 @@ class Annotations:
     unscored: NDArray[np.float64]
     fs: float | None
 
+    def check_within(self, duration_s: float, what: str) -> None:
+        """Refuse beats that lie well past the end of their recording. `what` names them in the message."""
+        if len(self.times_s) and self.times_s[-1] > duration_s + _OVERRUN_S:
+            raise InputError(
+                f"{what} run to {self.times_s[-1]:.0f} s, but the recording ends at {duration_s:.0f} s; "
+                "check that they belong together and share a rate, and head milliseconds time_ms"
+            )
+
 
 def read_annotations(path: StrPath, *, fs: float | None = None) -> Annotations:
     """Read a WFDB annotation file, or a text list of beat samples or times.
@@ -56,6 +65,8 @@ def read_annotations(path: StrPath, *, fs: float | None = None) -> Annotations:
             raise InputError(
                 "the beats are in samples, and no header beside them tells the rate; give --fs HZ"
             )
+        if rate:
+            refuse_milliseconds(marks, rate)
 
     order = np.argsort(marks.positions, kind="stable")
     times = marks.positions[order].astype(np.float64) / (1 if marks.in_seconds else rate or 1)

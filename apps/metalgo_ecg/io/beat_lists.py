@@ -20,17 +20,22 @@ SYMBOLS = BEAT_SYMBOLS + tuple('[]!x()ptu`^|~+sT*D="@')
 _SYMBOL_NAMES = {"type", "symbol", "symbols", "label", "class", "annotation"}
 _NOT_POSITIONS = {"rr", "ibi", "nn", "interval", "intervals", "duration", "amplitude", "confidence"}
 _SHORTEST_INTERVAL_S, _LONGEST_INTERVAL_S = 0.15, 10.0
+_SLOWEST_PULSE_S, _FEWEST_FOR_A_RATE = 2.0, 4
 _NAME_IT = "add a first line that names the column sample, time_s or time_ms"
 
 
 @dataclass(frozen=True, eq=False)
 class Marks:
-    """Annotations as a file has them, beats or not. Positions are samples unless `in_seconds`."""
+    """Annotations as a file has them, beats or not. Positions are samples unless `in_seconds`.
+
+    They are `unitless` if nothing in the file names their unit.
+    """
 
     positions: NDArray[Any]
     symbols: NDArray[np.str_]
     in_seconds: bool = False
     fs: float | None = None
+    unitless: bool = False
 
 
 def read_beat_list(content: bytes) -> Marks:
@@ -47,6 +52,18 @@ def read_beat_list(content: bytes) -> Marks:
     if (lowest := marks.positions[listed].min(initial=0)) < 0:
         raise InputError(f"beats lie after the start of the recording, not at {lowest:g}; correct the list")
     return replace(marks, positions=marks.positions[listed], symbols=marks.symbols[listed])
+
+
+def refuse_milliseconds(marks: Marks, fs: float) -> None:
+    """Refuse bare whole numbers that make a likely heart rate as milliseconds, but not as samples."""
+    if not marks.unitless or marks.in_seconds or len(marks.positions) < _FEWEST_FOR_A_RATE:
+        return
+    step = float(np.median(np.diff(marks.positions)))
+    if step / 1000 <= _SLOWEST_PULSE_S < step / fs:
+        raise InputError(
+            f"as samples at {fs:g} Hz these are {60 * fs / step:.0f} beats a minute, "
+            f"so they may be milliseconds; {_NAME_IT}"
+        )
 
 
 def _marks(columns: Sequence[Column], symbols: NDArray[np.str_]) -> Marks:
@@ -68,7 +85,7 @@ def _marks(columns: Sequence[Column], symbols: NDArray[np.str_]) -> Marks:
         raise InputError(f"one column must hold the beats' samples or times (found: {names}); {_NAME_IT}")
     [column] = found
     if column.is_numeric:
-        return Marks(column.values, symbols, in_seconds=_are_seconds(column))
+        return Marks(column.values, symbols, in_seconds=_are_seconds(column), unitless=True)
     seconds, start = read_clock(column.values)
     if start is not None:
         raise InputError(

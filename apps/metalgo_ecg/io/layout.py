@@ -10,6 +10,7 @@ from itertools import pairwise, zip_longest
 from metalgo.errors import InputError
 from metalgo_ecg.io.numerals import MISSING, NUMBER, SPREADSHEET_ERROR, Style, style_of
 from metalgo_ecg.io.stamps import CLOCK
+from metalgo_ecg.io.strays import ends_in_damaged_row
 
 SPACES = " "
 ONE_COLUMN = "\x1f"  # a separator that no file holds
@@ -122,6 +123,14 @@ def _layout_with(text: str, lines: list[str], separator: str) -> Layout | None:
         return None
     above, body_start = found
     width = 1 + max(index for index in valued if 2 * len(filled[index]) > len(rows) or index == valued[0])
+    numbers = {
+        index: filled[index] for index in valued if index < width and NUMBER.fullmatch(filled[index][-1])
+    }
+    if ends_in_damaged_row([split(line, separator) for line in above[-2:]], valued[0], numbers):
+        raise InputError(
+            f"{above[-1]!r} looks like a row with stray text in it; correct it or, if it is a title, "
+            "add a line below it that names the columns"
+        )
     names, units = _headings(above, separator, width)
     width = max(len(sampled), len(names))
     filled += [[]] * (width - len(filled))

@@ -19,6 +19,7 @@ from metalgo_ecg.io.numerals import MISSING, SPREADSHEET_ERROR, Style, style_of
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _PLAIN_SPELLINGS = {"\r\n": "\n", "\r": "\n", "\u2212": "-", "\u00a0": " ", "\u202f": " "}
+_INVISIBLE = ("\ufeff", "\u00ef\u00bb\u00bf", "\u200b")  # byte-order marks, also garbled; a zero-width space
 _MOST_LINES_ACROSS, _FEWEST_CELLS_ACROSS = 32, 200
 
 
@@ -58,6 +59,8 @@ def _decode(content: bytes) -> str:
         raise InputError("the file holds NUL bytes, so it is damaged or not UTF-8 text; save it as UTF-8")
     for spelling, plain in _PLAIN_SPELLINGS.items():
         text = text.replace(spelling, plain)
+    for mark in _INVISIBLE:
+        text = text.replace(mark, "")
     return text if text.endswith("\n") else f"{text}\n"
 
 

@@ -98,3 +98,11 @@ def test_lists_of_other_tools(write, text):
 def test_unclear_lists(write, text, message):
     with pytest.raises(InputError, match=message):
         read_annotations(write(text), fs=200)
+
+
+def test_bare_milliseconds_are_refused_where_the_pulse_shows_it(write):
+    rows = "400\n1200\n2000\n2800\n"
+    with pytest.raises(InputError, match=r"19 beats a minute.*time_ms"):
+        read_annotations(write(rows), fs=250)
+    assert read_annotations(write(f"sample\n{rows}"), fs=250).times_s[0] == 1.6
+    assert read_annotations(write(rows), fs=1000).times_s[0] == 0.4

@@ -136,3 +136,36 @@ def test_device_exports_have_a_peak_at_each_expected_beat(data):
         for beat in np.rint(np.array(expected["beats_s"]) * recording.fs).astype(int):
             assert np.nanmax(slope[beat - reach : beat + reach]) > np.nanpercentile(slope, 90), name
     assert_allclose(open_recording(folder / "apple_watch_de.csv").read(0, 2), [[-15.139, -21.225]], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"x{ROWS}",
+        f"time,ecg\nready {ROWS}",
+        ROWS.replace("0.000,", "oops,"),
+        ROWS.replace("0.004,", "oops,"),
+        f"boot{COLUMN}",
+        f"ecg\n>> {COLUMN}",
+        COLUMN.replace("1.25", "oops", 1),
+        "boot512\n" + "500\n530\n" * 9,
+    ],
+)
+def test_a_damaged_first_row_is_no_heading(write, text):
+    with pytest.raises(InputError, match="stray text"):
+        open_recording(write(text), fs=250)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"{top}\n{COLUMN}"
+            for top in ("V5", "Lead-2", "Bed 21", "Version 1.0", "gain=200", "fs250", "17\necg")
+        ),
+        *(f"{top}\n{ROWS}" for top in ("time,1", "fs,250", "Gain,200\ntime,ecg")),
+        *(f"{mark}{ROWS}" for mark in ("\ufeff\ufeff", "ï»¿", "\u200b")),
+    ],
+)
+def test_what_only_resembles_a_damaged_row(write, text):
+    assert open_recording(write(text), fs=250).read().tolist() == [ECG]
