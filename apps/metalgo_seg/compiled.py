@@ -1,0 +1,16 @@
+"""Compiling the few hot loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first call, and keep the machine code beside the source or else in the user's cache."""
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True)(function))
+    except RuntimeError:  # neither place is writable, so each process compiles for itself
+        return cast(Function, numba.njit(nogil=True)(function))
