@@ -11,8 +11,8 @@ import numpy as np
 from cyclopts import App, Parameter
 
 from metalgo import PredictiveSelection, Profile, UsageError
+from metalgo.architect.deployment import outside_changes
 from metalgo.evaluate.comparison import Row
-from metalgo.patterns.base import leaves
 from metalgo_ecg import evaluation, fusion
 from metalgo_ecg.detection import Analysis, find_beats
 from metalgo_ecg.engines import ENGINES
@@ -251,13 +251,7 @@ def _what_changed(profile: Profile, earlier: Setup) -> list[str]:
         remarks = [f"The default is now {default.name} ({', '.join(routes)})."]
     else:
         remarks = [f"The default is now {default.name}."]
-    used = {leaf.name for leaf in leaves(default)}
-    return remarks + [
-        f"Give {engine.name} to `run` as you did here."
-        if engine.name in used
-        else f"{engine.name} is not used."
-        for engine in earlier.outside
-    ]
+    return remarks + outside_changes(earlier, default)
 
 
 def _percent(part: float, whole: float) -> float:

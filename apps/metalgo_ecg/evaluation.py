@@ -10,7 +10,7 @@ from typing import Any
 import joblib
 
 from metalgo import Comparison, Engine, Pattern, Profile, UsageError
-from metalgo.architect.deployment import outdoes
+from metalgo.architect.deployment import outdoes, with_newcomers
 from metalgo.errors import GoalError
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
@@ -97,11 +97,10 @@ def compare_files(
 ) -> Comparison:
     systems = [setup.system(using)] if using else list(setup.systems.values())
     evidence, left_out = _gather(files, reading, [setup.tiers, *systems], jobs, quiet)
-    known = {leaf.name for system in setup.profile.systems.values() for leaf in leaves(system)}
-    if not using and (new := [engine.name for engine in setup.outside if engine.name not in known]):
-        patterns = designs(setup.tiers, outside=setup.outside, rivals=_rivals(setup))
-        joined = [pattern for pattern in patterns if new[0] in {leaf.name for leaf in leaves(pattern)}]
-        systems += [replace(pattern, name="+".join([pattern.name, *new])) for pattern in joined]
+    if not using:
+        systems += with_newcomers(
+            setup, lambda outside: designs(setup.tiers, outside=outside, rivals=_rivals(setup))
+        )
     return replace(assess_by_tier(evidence, systems, setup.tiers), left_out=left_out)
 
 

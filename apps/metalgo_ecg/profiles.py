@@ -1,10 +1,10 @@
 """ECG profiles, and picking a system from one."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cache
 
-from metalgo import Engine, Profile, RiskTiers, UsageError
+from metalgo import Profile, RiskTiers
+from metalgo.architect import setup
 from metalgo.files import StrPath
 from metalgo.models import Logistic
 from metalgo_ecg.engines import ENGINES, QUALITY, Detector
@@ -15,12 +15,8 @@ SHIPPED_PROFILE = SHIPPED / "default.profile"
 Outside = Mapping[str, BeatFunction | Detector]
 
 
-@dataclass(frozen=True)
-class Setup:
-    """A profile with the engines that it can call: everything that `using` can name."""
-
-    profile: Profile
-    outside: Sequence[Detector]
+class Setup(setup.Setup):
+    """An ECG profile also holds noise tiers, and each system's calibration."""
 
     @classmethod
     def of(cls, profile: Profile | StrPath | None = None, engines: Outside | None = None) -> "Setup":
@@ -32,37 +28,12 @@ class Setup:
             profile = shipped_profile()
         elif not isinstance(profile, Profile):
             profile = Profile.load(profile, [*ENGINES.values(), QUALITY, *outside], app="ecg")
-        for engine in outside:
-            if engine.name in {
-                *ENGINES,
-                *profile.systems,
-                QUALITY.name,
-                "tiers",
-                "conditioning",
-                "oracle",
-                "present",
-            }:
-                raise UsageError(f"Each engine needs a name of its own, and {engine.name} is taken.")
-        return cls(profile, outside)
-
-    @property
-    def systems(self) -> dict[str, Engine]:
-        return {**ENGINES, **{engine.name: engine for engine in self.outside}, **self.profile.systems}
+        return cls(profile, list(ENGINES.values()), outside)
 
     @property
     def tiers(self) -> RiskTiers:
         tiers: RiskTiers = self.profile.settings["tiers"]
         return tiers
-
-    def system(self, using: str | None) -> Engine:
-        if using is None:
-            default: Engine = self.profile.settings["default"]
-            return default
-        if using not in self.systems:
-            raise UsageError(
-                f"There is no engine or pattern {using!r}; choose from {', '.join(self.systems)}."
-            )
-        return self.systems[using]
 
     def calibration(self, name: str) -> Logistic:
         """An engine that the profile has never seen is trusted as far as XQRS."""

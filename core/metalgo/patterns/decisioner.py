@@ -87,8 +87,8 @@ class Decisioner(Fusion):
 class ExpertDecisioner(Fusion):
     """Let a rule of the domain score the candidates (Simske, 2015).
 
-    `expert(slots)` rates each candidate from 0 to 1, where 0 rules it out. The score is that rating mixed with
-    the members' mean confidence, which has the share `vote_weight`.
+    `expert(slots)` rates each candidate from 0 to 1, where 0 rules it out. The score is that rating mixed
+    with the members' mean confidence, which has the share `vote_weight`.
     """
 
     _: KW_ONLY
