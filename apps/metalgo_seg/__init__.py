@@ -1,0 +1,5 @@
+"""Segment images with several engines, or fuse label maps that other tools made."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from .evaluation import compare as compare
+from .evaluation import fit as fit
+from .fusion import Fused as Fused
+from .fusion import fuse as fuse
+from .rules import Rule as Rule
+from .segmentation import Segmentation as Segmentation
+from .segmentation import segment as segment
+from .tessellation import Tessellation as Tessellation
+from .tessellation import tessellate as tessellate

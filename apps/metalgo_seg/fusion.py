@@ -1,0 +1,179 @@
+"""Fusing label maps that other tools or people made."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, cast, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from metalgo import Engine, InputError, Run, UsageError, Voting, WeightedVoting, engine
+from metalgo.arrays import Floats
+from metalgo.combine.weights import smoothed_accuracy, voting_weights
+from metalgo.files import StrPath
+from metalgo.patterns.base import Fusion
+from metalgo_seg import regions
+from metalgo_seg.agreement import agreement
+from metalgo_seg.classes import METHODS, Method, Reliability, fuse_classes
+from metalgo_seg.io import read_image, read_maps
+from metalgo_seg.objects.contrast import normalise
+from metalgo_seg.presets import set_up
+from metalgo_seg.rules import Rule
+from metalgo_seg.scene import LabelMap, Scene
+from metalgo_seg.segmentation import as_pixels
+from metalgo_seg.tessellation import matching_maps, tessellate, whole_numbers
+
+Kind = Literal["regions", "objects", "classes", "primitives"]
+_PATTERNS = ("voting", "weighted-voting", "decisioner")
+
+
+@dataclass(frozen=True, eq=False)
+class Fused:
+    """The fused `labels`, and for each pixel the inputs' `disagreement` with them, from 0 to 1.
+
+    `reliability` has an entry for each rater of classes, and is empty for the other kinds.
+    """
+
+    labels: LabelMap = field(repr=False)
+    using: str
+    _disagreement: Callable[[], Floats] = field(repr=False)
+    reliability: Sequence[Reliability] = ()
+
+    @property
+    def disagreement(self) -> Floats:
+        """For classes, the share of raters who differ. Otherwise 1 less the mean overlap of the segments."""
+        return self._disagreement()
+
+
+def fuse(
+    maps: Iterable[ArrayLike | StrPath],
+    *,
+    kind: Kind,
+    image: ArrayLike | StrPath | None = None,
+    using: str | None = None,
+    weights: Sequence[float] | None = None,
+    rule: Rule | None = None,
+    threshold: float | None = None,
+) -> Fused:
+    """Combine 2-D or 3-D label maps of one shape, whose ids need not correspond.
+
+    Args:
+        maps: arrays, or files.
+        kind: "regions" divide the whole image. "objects" lie on a background of 0. In "classes" an id means
+            the same in every map. "primitives" are the pieces that no map splits.
+        image: what the maps are of. With it, a learned decisioner helps to fuse 2-D regions and objects.
+        using: "voting", "weighted-voting", "decisioner", or for classes "staple".
+        weights: one for each map.
+        rule: an expert rule for regions or objects.
+        threshold: the score over which regions join or an object is kept; for a vote, a half by default.
+
+    >>> fuse([[[1, 1, 2, 2]], [[5, 5, 3, 3]], [[1, 2, 2, 2]]], kind="regions").labels.tolist()
+    [[1, 1, 2, 2]]
+    """
+    check_options(kind, using, weights, rule, threshold)
+    given = list(maps)
+    if given and all(isinstance(source, str | os.PathLike) for source in given):
+        given = [each.labels for each in read_maps([Path(cast(StrPath, source)) for source in given])]
+    arrays = [whole_numbers(array) for array in matching_maps(cast(list[ArrayLike], given))]
+    if kind == "classes":
+        method = cast(Method, using or "weighted-voting")
+        classes = fuse_classes(arrays, method=method, weights=weights)
+        return Fused(classes.labels, method, lambda: classes.disagreement, classes.reliability)
+    labels: LabelMap
+    if kind == "primitives":
+        labels, name = tessellate(arrays).labels, "tessellation"
+    else:
+        pixels = None if image is None else _pixels(image, arrays[0].shape)
+        labels, name = _recombine(arrays, kind, pixels, using, weights, rule, threshold)
+    return Fused(labels, name, lambda: agreement(labels, arrays, background=kind == "objects").disagreement())
+
+
+def check_options(
+    kind: str, using: str | None, weights: Sequence[float] | None, rule: Rule | None, threshold: float | None
+) -> None:
+    choices = {"regions": _PATTERNS, "objects": _PATTERNS, "classes": METHODS, "primitives": ()}
+    if kind not in choices:
+        raise UsageError(f"There is no kind {kind!r}; choose from {', '.join(get_args(Kind))}.")
+    if using not in (None, *choices[kind]):
+        raise UsageError(
+            f"{kind} are not fused by {using!r}; choose from: {', '.join(choices[kind]) or 'nothing'}."
+        )
+    if weights is not None and (kind == "primitives" or rule or using not in (None, "weighted-voting")):
+        raise UsageError("Weights are for weighted voting; leave them out, or the other choice.")
+    if threshold is not None and not (0 < threshold < 1 and kind in ("regions", "objects")):
+        raise UsageError(
+            f"A threshold is for regions and objects, between 0 and 1; got {threshold} for {kind}."
+        )
+    if rule and (using or kind not in ("regions", "objects")):
+        raise UsageError("A rule is for regions and objects, in place of a pattern; leave one of them out.")
+
+
+def _pixels(image: ArrayLike | StrPath, shape: tuple[int, ...]) -> NDArray[Any] | None:
+    """The image of 2-D maps; that of a volume is checked, but not used."""
+    pixels = (
+        read_image(Path(image)).pixels
+        if isinstance(image, str | os.PathLike)
+        else as_pixels(np.asarray(image))
+    )
+    if shape not in (pixels.shape[:-1], pixels.shape):
+        raise InputError(
+            f"the image has the shape {pixels.shape[:-1]}, and the maps {shape}; they must match"
+        )
+    return pixels if len(shape) == 2 else None
+
+
+def _recombine(
+    maps: Sequence[LabelMap],
+    kind: Kind,
+    pixels: NDArray[Any] | None,
+    using: str | None,
+    weights: Sequence[float] | None,
+    rule: Rule | None,
+    threshold: float | None,
+) -> tuple[LabelMap, str]:
+    members = [_saying(f"map {number}", labels) for number, labels in enumerate(maps, 1)]
+    preset = set_up(
+        "regions"
+        if kind == "regions"
+        else "stained"
+        if pixels is not None and pixels.shape[2] > 1
+        else "nuclei"
+    )
+    learned = None if pixels is None else preset[1].profile.settings.get("fusion")
+    scene = Scene(maps[0].shape)
+    if rule:
+        pattern: Fusion = rule.pattern(members)
+    elif weights is not None or using == "weighted-voting":
+        pattern = WeightedVoting(
+            members, weights=_agreement_weights(maps, kind) if weights is None else weights
+        )
+    elif using != "voting" and learned and pixels is not None:
+        pattern = replace(learned, members=members)
+        scene = (
+            regions.prepare(pixels, shape=scene.shape)
+            if kind == "regions"
+            else Scene(scene.shape, normalise(pixels, stained=pixels.shape[2] > 1))
+        )
+    elif using == "decisioner":
+        raise UsageError("The decisioner needs 2-D maps and their image; give that, or choose voting.")
+    else:
+        pattern = Voting(members)
+    pattern = replace(pattern, threshold=threshold or pattern.threshold)
+    return Run([scene], preset[0].task).result(pattern)[0], pattern.name
+
+
+def _saying(name: str, labels: LabelMap) -> Engine:
+    return engine(lambda scene: labels, name=name)
+
+
+def _agreement_weights(maps: Sequence[LabelMap], kind: Kind) -> list[float]:
+    """Without a truth, a map's accuracy is taken to be its overlap with the others."""
+    accuracy = []
+    for number, labels in enumerate(maps):
+        others = [*maps[:number], *maps[number + 1 :]] or [labels]
+        agreed = agreement(labels, others, background=kind == "objects")
+        counted = agreed.pieces.sizes * (agreed.pieces.foreground | (kind == "regions"))
+        accuracy.append(smoothed_accuracy(float(counted @ (1 - agreed.by_piece)), counted.sum()))
+    return list(voting_weights(np.array(accuracy), "accuracy"))

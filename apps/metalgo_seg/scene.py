@@ -1,0 +1,39 @@
+"""What segmentation engines work on, and what their results are scored against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metalgo.arrays import Mask
+
+LabelMap = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One item: an image, ready for a preset's engines. Every engine returns a label map of `shape`.
+
+    Attributes:
+        shape: the size at which the engines work, which may differ from the file's.
+        image: (rows, columns, channels) of `shape`, from 0 to 1; None when maps are fused without an image.
+        diameter: that of a typical object, in pixels of `shape`; None for regions.
+        outside: other tools' maps by name, at `shape`.
+        notes: where engines and tasks keep what they have worked out about this image.
+    """
+
+    shape: tuple[int, ...]
+    image: NDArray[np.float32] | None = None
+    diameter: float | None = None
+    outside: dict[str, LabelMap] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """One map for each rater, at the file's size, and the pixels that do not count."""
+
+    maps: Sequence[LabelMap]
+    ignore: Mask | None = None
