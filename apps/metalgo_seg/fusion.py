@@ -19,7 +19,7 @@ from metalgo_seg.agreement import agreement
 from metalgo_seg.classes import METHODS, Method, Reliability, fuse_classes
 from metalgo_seg.io import read_image, read_maps
 from metalgo_seg.objects.contrast import normalise
-from metalgo_seg.presets import set_up
+from metalgo_seg.presets import preset_named, set_up
 from metalgo_seg.rules import Rule
 from metalgo_seg.scene import LabelMap, Scene
 from metalgo_seg.segmentation import as_pixels
@@ -134,14 +134,14 @@ def _recombine(
     threshold: float | None,
 ) -> tuple[LabelMap, str]:
     members = [_saying(f"map {number}", labels) for number, labels in enumerate(maps, 1)]
-    preset = set_up(
+    preset = (
         "regions"
         if kind == "regions"
         else "stained"
         if pixels is not None and pixels.shape[2] > 1
         else "nuclei"
     )
-    learned = None if pixels is None else preset[1].profile.settings.get("fusion")
+    learned = None if pixels is None else set_up(preset)[1].profile.settings.get("fusion")
     scene = Scene(maps[0].shape)
     if rule:
         pattern: Fusion = rule.pattern(members)
@@ -161,7 +161,7 @@ def _recombine(
     else:
         pattern = Voting(members)
     pattern = replace(pattern, threshold=threshold or pattern.threshold)
-    return Run([scene], preset[0].task).result(pattern)[0], pattern.name
+    return Run([scene], preset_named(preset).task).result(pattern)[0], pattern.name
 
 
 def _saying(name: str, labels: LabelMap) -> Engine:
