@@ -1,0 +1,95 @@
+"""Bringing an image to the contrast and the magnification that the engines work at."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metalgo.errors import UsageError
+from metalgo_seg.objects.contrast import Image, grey, normalise
+from metalgo_seg.objects.network import INSIDE, SHIPPED, SIZE, UNIT_DIAMETER, Maps, predict
+from metalgo_seg.scene import Scene
+
+PRESETS = ("nuclei", "stained")
+_NEAR = (12, 34)  # diameters at which resampling would cost more than it gains
+_ENLARGED, _REDUCED = 18, 26
+_MOST_ENLARGEMENT = 4
+_PATCH, _PATCHES = 256, 8
+
+
+def prepare(
+    image: ArrayLike, preset: str, *, diameter: float | None = None, weights: Path = SHIPPED
+) -> Scene:
+    """Normalise a raw (rows, columns[, channels]) image, and resample it if its objects are large or small.
+
+    `diameter` is a typical object's, in the image's pixels; by default the network, whose `weights` may be
+    another ONNX file, estimates it.
+    """
+    require_preset(preset)
+    if diameter is not None and not 0 < diameter < np.inf:
+        raise UsageError(f"The diameter must be a positive number of pixels; got {diameter}.")
+    pixels = normalise(image, stained=preset == "stained")
+    diameter = diameter or estimate_diameter(pixels, weights)
+    wanted = _ENLARGED if diameter < _NEAR[0] else _REDUCED if diameter > _NEAR[1] else diameter
+    scale = min(wanted / diameter, _MOST_ENLARGEMENT)
+    pixels = _rescale(pixels, scale)
+    notes = {} if weights == SHIPPED else {"weights": weights}
+    return Scene(pixels.shape[:2], pixels, diameter * scale, notes=notes)
+
+
+def require_preset(preset: str) -> None:
+    if preset not in PRESETS:
+        raise UsageError(f"Unknown preset {preset!r} for objects; choose from {', '.join(PRESETS)}.")
+
+
+def estimate_diameter(image: Image, weights: Path = SHIPPED) -> float:
+    """Ask the network how large the objects are, zooming until they are of a size that it judges well."""
+    scale, estimate = 1.0, float(UNIT_DIAMETER)
+    for _ in range(4):
+        view = _rescale(image, scale)
+        seen = _typical_diameter(predict(_busiest_part(view), weights))
+        if seen is None:  # the objects may be too large to recognise
+            scale /= 3
+        else:
+            estimate = seen / scale
+            if seen <= _NEAR[1]:
+                break
+            scale = _REDUCED / estimate
+        if min(image.shape[:2]) * scale < 16:
+            break
+    return estimate
+
+
+def _typical_diameter(maps: Maps) -> float | None:
+    """The median over objects' widths: by area, clumps would decide it, and by count, specks."""
+    diameters = UNIT_DIAMETER * 2 ** np.sort(maps[SIZE][maps[INSIDE] > 0.7].astype(float))
+    if len(diameters) < 10:
+        return None
+    widths = np.cumsum(1 / diameters)
+    return float(diameters[np.searchsorted(widths, widths[-1] / 2)])
+
+
+def _busiest_part(image: Image) -> Image:
+    """A strip of the patches with the most contrast, so that a large image costs no more than a small one."""
+    rows, columns = image.shape[:2]
+    if rows * columns <= _PATCHES * _PATCH**2:
+        return image
+    high, wide = min(rows, _PATCH), min(columns, _PATCH)
+    patches = [
+        image[top : top + high, left : left + wide]
+        for top in range(0, rows - high + 1, high)
+        for left in range(0, columns - wide + 1, wide)
+    ]
+    patches.sort(key=lambda patch: -float(grey(patch[::4, ::4]).std()))
+    return np.concatenate(patches[:_PATCHES])
+
+
+def _rescale(image: Image, scale: float) -> Image:
+    if scale == 1:
+        return image
+    rows, columns = (max(1, round(extent * scale)) for extent in image.shape[:2])
+    resized = cv2.resize(
+        image, (columns, rows), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    )
+    return np.atleast_3d(np.clip(resized, 0, 1)).astype(np.float32, copy=False)
