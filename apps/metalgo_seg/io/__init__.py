@@ -1,0 +1,5 @@
+"""Reading and writing images and label maps, and finding those that belong together."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,16 @@
+from .content import Geometry as Geometry
+from .content import Image as Image
+from .content import Map as Map
+from .images import read_image as read_image
+from .maps import read_map as read_map
+from .maps import read_maps as read_maps
+from .maps import read_truth as read_truth
+from .names import check_map_suffix as check_map_suffix
+from .names import is_image as is_image
+from .names import is_map as is_map
+from .names import map_stem as map_stem
+from .pairing import find_maps as find_maps
+from .pairing import find_truth as find_truth
+from .pairing import pair_folders as pair_folders
+from .writing import write_map as write_map
+from .writing import write_values as write_values
