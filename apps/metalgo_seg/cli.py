@@ -18,18 +18,18 @@ from metalgo_kit.options import CHOICE, COMMON, Choice, Common, OutputFile, Outp
 from metalgo_kit.outside import OUTSIDE, Outside
 from metalgo_kit.report import Block, Paragraph, Section
 from metalgo_kit.run import demo_batch, run_batch
-from metalgo_kit.tables import Cell, write_csv
+from metalgo_kit.tables import Cell, Table, write_csv
 from metalgo_seg import evaluation
 from metalgo_seg.fuse_command import fuse
-from metalgo_seg.io import find_maps, is_image, read_image, write_map
+from metalgo_seg.io import Geometry, find_maps, is_image, write_map
 from metalgo_seg.options import EXPERT, IMAGES, Expert, Images
-from metalgo_seg.outside import Segmenter
+from metalgo_seg.outside import Segmenter, Source
 from metalgo_seg.pictures import write_overlay
 from metalgo_seg.presets import PRESETS, Preset, preset_named, set_up
 from metalgo_seg.region_table import region_table
 from metalgo_seg.report import OBJECT_LAYOUT, REGION_LAYOUT, segmentation_blocks
 from metalgo_seg.rules import Rule
-from metalgo_seg.segmentation import Reading, segment_pixels
+from metalgo_seg.segmentation import Reading, Segmentation, segment_source
 
 app = App(name="seg", help="Segment images, or fuse label maps.")
 app.command(fuse)
@@ -119,6 +119,8 @@ def fit(
     )
     result.profile.save(out)
     remarks = [*result.changes, f"Use it with --profile {out}"]
+    if len(files.truths) == 1 and not choice.using:
+        remarks.insert(-1, "One image cannot tell a gain from noise: label more, or choose with --using.")
     return present(
         result.comparison,
         _layout(preset),
@@ -194,15 +196,11 @@ def _batch(paths: Sequence[Path], images: Images, expert: Expert, choice: Choice
 def _process(
     reading: Reading, preset: str, setup: Setup, using: str | None, rule: Rule | None, job: Job
 ) -> Result:
-    image = read_image(job.path)
-    result = segment_pixels(
-        image.pixels, job.path, reading, preset_named(preset), setup, using=using, rule=rule
-    )
+    image = Source.read(job.path)
+    result = segment_source(image, reading, preset_named(preset), setup, using=using, rule=rule)
     write_map(job.output(".labels.tif"), result.labels, image.geometry)
-    write_overlay(job.output(".overlay.png"), image.pixels, result.labels)
-    table = region_table(
-        result.labels, image=image.pixels, geometry=image.geometry, agreement=result.agreement
-    )
+    write_overlay(job.output(".overlay.png"), reading.chosen(image.pixels), result.labels)
+    table = _table(image, result)
     write_csv(job.output(".regions.csv"), table.columns, table.rows)
     figures: dict[str, Cell] = {
         "preset": preset,
@@ -210,11 +208,26 @@ def _process(
         "diameter_px": result.diameter and round(result.diameter, 1),
         "agreement": round(float(result.agreement[1:].mean()), 3) if result.count else None,
     }
-    blocks = segmentation_blocks(image.pixels, result) if job.wants_report else ()
+    blocks = segmentation_blocks(reading.chosen(image.pixels), result) if job.wants_report else ()
     return Result(figures, blocks, [str(failure) for failure in result.trace.failures])
 
 
+def _table(image: Source, result: Segmentation) -> Table:
+    """A stack's segments each lie in one plane, so they have areas, and only its sides are edges."""
+    measure = partial(region_table, agreement=result.agreement)
+    if result.labels.ndim == 2:
+        return measure(result.labels, image=image.pixels, geometry=image.geometry)
+    whole = image.geometry or Geometry()
+    flat = Geometry(whole.spacing and whole.spacing[1:], whole.unit)
+    tables = [
+        measure(labels, image=pixels, geometry=flat)
+        for labels, pixels in zip(result.labels, image.pixels, strict=True)
+    ]
+    rows = [(*row, plane) for plane, table in enumerate(tables) for row in table.rows]
+    return Table([*tables[0].columns, "plane"], rows)
+
+
 def _example(path: Path, reading: Reading, preset: Preset, setup: Setup, using: str | None) -> Block:
-    pixels = read_image(path).pixels
-    result = segment_pixels(pixels, path, reading, preset, setup, using=using, rule=None)
-    return Section(path.name, segmentation_blocks(pixels, result))
+    image = Source.read(path)
+    result = segment_source(image, reading, preset, setup, using=using, rule=None)
+    return Section(path.name, segmentation_blocks(reading.chosen(image.pixels), result))

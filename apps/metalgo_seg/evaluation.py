@@ -16,8 +16,8 @@ from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import Observation, observe
 from metalgo.files import StrPath
 from metalgo_kit.labelled import Labelled, find_labelled, observe_files
-from metalgo_seg.io import find_truth, is_image, read_image, read_truth
-from metalgo_seg.outside import Segmenter
+from metalgo_seg.io import find_truth, is_image, read_truth
+from metalgo_seg.outside import Segmenter, Source
 from metalgo_seg.presets import Preset, PresetName, preset_named, set_up
 from metalgo_seg.scene import Truth
 from metalgo_seg.segmentation import Reading
@@ -114,9 +114,9 @@ def _gather(
 def _observe(
     reading: Reading, preset: str, systems: Sequence[Engine], path: Path, truths: list[Path]
 ) -> list[Observation]:
-    pixels = read_image(path).pixels
-    truth, observations = read_truth(truths, pixels.shape[:-1]), []
-    for plane, scene in enumerate(reading.scenes(preset_named(preset), pixels, path)):
+    pixels, _, geometry = source = Source.read(path)
+    truth, observations = read_truth(truths, pixels.shape[:-1], like=geometry), []
+    for plane, scene in enumerate(reading.scenes(preset_named(preset), source)):
         part = plane if pixels.ndim == 4 else slice(None)
         own = Truth(
             [rater[part] for rater in truth.maps], None if truth.ignore is None else truth.ignore[part]

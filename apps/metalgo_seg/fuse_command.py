@@ -84,9 +84,9 @@ def fuse(
     kind
         Regions fill the image. Objects lie on a background of 0. Class ids mean the same in every map.
     image
-        The image that the maps are of, which improves regions and objects.
+        The image that the maps are of, which improves 2-D regions and gives outlines their size.
     using
-        voting, weighted-voting, decisioner (needs --image) or staple (for classes).
+        voting, weighted-voting, decisioner (for regions, with --image) or staple (for classes).
     weight
         Repeat it to give each map's vote a weight, in order.
     threshold
@@ -98,6 +98,8 @@ def fuse(
     fusion.check_options(kind, using, method.weights, method.rule, threshold)
     if len(weight) not in (0, len(outputs)):
         raise UsageError(f"give --weight once for each of the {len(outputs)} inputs, not {len(weight)} times")
+    if using == "decisioner" and not image:
+        raise UsageError("the decisioner needs the image; give --image, or choose voting")
     groups = _groups(outputs, image, out, disagreement)
     sources = [path for group in groups for path in (*group.maps, group.image) if path]
     targets = [path for group in groups for path in (group.out, group.disagreement)]
@@ -153,6 +155,8 @@ def _groups(inputs: Sequence[Path], image: Path | None, out: Path, disagreement:
         )
     if not inputs[0].is_dir():
         check_map_suffix(out)
+        if disagreement:
+            check_map_suffix(disagreement, values=True)
         return [Group(inputs, image, out, disagreement)]
 
     images = (
@@ -192,7 +196,9 @@ def _fuse(method: Method, group: Group) -> Outcome:
     ]
     image = read_image(group.image) if group.image else None
     pixels = image.pixels if image else None
-    maps = read_maps(paths, shape=None if pixels is None else pixels.shape[:-1])
+    maps = read_maps(
+        paths, shape=None if pixels is None else pixels.shape[:-1], like=image.geometry if image else None
+    )
     arrays = [each.labels for each in maps]
     fused = fusion.fuse(
         arrays,
@@ -214,7 +220,14 @@ def _fuse(method: Method, group: Group) -> Outcome:
     count = len(ids) if method.kind == "regions" else np.count_nonzero(ids)
     rows = [(str(path), *rater) for path, rater in zip(paths, fused.reliability, strict=False)]
     raters = Table(["rater", "sensitivity", "specificity", "dice"], rows) if rows else None
-    named = dict(zip(map(str, paths), arrays, strict=True))
-    result, background = {f"result: {fused.using}": fused.labels}, method.kind in ("objects", "classes")
-    blocks = recombination_blocks(pixels, result, named, background=background) if method.wants_report else []
+    blocks: list[Block] = []
+    if method.wants_report:
+        shared = set.intersection(*(set(path.absolute().parents) for path in paths))
+        names = (str(Path(*path.absolute().parts[len(shared) :])) for path in paths)
+        named = dict(zip(names, arrays, strict=True))
+        result = {f"result: {fused.using}": fused.labels}
+        if geometry.affine and fused.labels.ndim == 3:  # NIfTI's slices run along the last axis
+            named, result = ({name: each.T for name, each in part.items()} for part in (named, result))
+            pixels = None if pixels is None else pixels.swapaxes(0, 2)
+        blocks = recombination_blocks(pixels, result, named, background=method.kind in ("objects", "classes"))
     return Outcome({"maps": len(paths), "using": fused.using, "labels": int(count)}, raters, blocks)

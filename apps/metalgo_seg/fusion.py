@@ -17,16 +17,16 @@ from metalgo.patterns.base import Fusion
 from metalgo_seg import regions
 from metalgo_seg.agreement import agreement
 from metalgo_seg.classes import METHODS, Method, Reliability, fuse_classes
-from metalgo_seg.io import read_image, read_maps
-from metalgo_seg.objects.contrast import normalise
+from metalgo_seg.io import read_maps
+from metalgo_seg.outside import Source
 from metalgo_seg.presets import preset_named, set_up
 from metalgo_seg.rules import Rule
 from metalgo_seg.scene import LabelMap, Scene
-from metalgo_seg.segmentation import as_pixels
+from metalgo_seg.segmentation import as_source
 from metalgo_seg.tessellation import matching_maps, tessellate, whole_numbers
 
 Kind = Literal["regions", "objects", "classes", "primitives"]
-_PATTERNS = ("voting", "weighted-voting", "decisioner")
+_VOTES = ("voting", "weighted-voting")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +63,8 @@ def fuse(
         maps: arrays, or files.
         kind: "regions" divide the whole image. "objects" lie on a background of 0. In "classes" an id means
             the same in every map. "primitives" are the pieces that no map splits.
-        image: what the maps are of. With it, a learned decisioner helps to fuse 2-D regions and objects.
-        using: "voting", "weighted-voting", "decisioner", or for classes "staple".
+        image: what the maps are of. It gives outlines their size, and lets a decisioner fuse 2-D regions.
+        using: "voting", "weighted-voting", for regions "decisioner", or for classes "staple".
         weights: one for each map.
         rule: an expert rule for regions or objects.
         threshold: the score over which regions join or an object is kept; for a vote, a half by default.
@@ -73,10 +73,9 @@ def fuse(
     [[1, 1, 2, 2]]
     """
     check_options(kind, using, weights, rule, threshold)
-    given = list(maps)
-    if given and all(isinstance(source, str | os.PathLike) for source in given):
-        given = [each.labels for each in read_maps([Path(cast(StrPath, source)) for source in given])]
-    arrays = [whole_numbers(array) for array in matching_maps(cast(list[ArrayLike], given))]
+    source = None if image is None else as_source(image)
+    arrays = _arrays(list(maps), source)
+    pixels = None if source is None else _pixels(source.pixels, arrays[0].shape)
     if kind == "classes":
         method = cast(Method, using or "weighted-voting")
         classes = fuse_classes(arrays, method=method, weights=weights)
@@ -85,15 +84,15 @@ def fuse(
     if kind == "primitives":
         labels, name = tessellate(arrays).labels, "tessellation"
     else:
-        pixels = None if image is None else _pixels(image, arrays[0].shape)
         labels, name = _recombine(arrays, kind, pixels, using, weights, rule, threshold)
+        labels = rule.enforce(labels, background=kind == "objects") if rule else labels
     return Fused(labels, name, lambda: agreement(labels, arrays, background=kind == "objects").disagreement())
 
 
 def check_options(
     kind: str, using: str | None, weights: Sequence[float] | None, rule: Rule | None, threshold: float | None
 ) -> None:
-    choices = {"regions": _PATTERNS, "objects": _PATTERNS, "classes": METHODS, "primitives": ()}
+    choices = {"regions": (*_VOTES, "decisioner"), "objects": _VOTES, "classes": METHODS, "primitives": ()}
     if kind not in choices:
         raise UsageError(f"There is no kind {kind!r}; choose from {', '.join(get_args(Kind))}.")
     if using not in (None, *choices[kind]):
@@ -102,6 +101,8 @@ def check_options(
         )
     if weights is not None and (kind == "primitives" or rule or using not in (None, "weighted-voting")):
         raise UsageError("Weights are for weighted voting; leave them out, or the other choice.")
+    if weights is not None and not (all(0 <= weight < np.inf for weight in weights) and any(weights)):
+        raise UsageError(f"Weights are 0 or more, and not all 0; got {list(weights)}.")
     if threshold is not None and not (0 < threshold < 1 and kind in ("regions", "objects")):
         raise UsageError(
             f"A threshold is for regions and objects, between 0 and 1; got {threshold} for {kind}."
@@ -110,13 +111,21 @@ def check_options(
         raise UsageError("A rule is for regions and objects, in place of a pattern; leave one of them out.")
 
 
-def _pixels(image: ArrayLike | StrPath, shape: tuple[int, ...]) -> NDArray[Any] | None:
+def _arrays(given: Sequence[Any], image: Source | None) -> list[LabelMap]:
+    """Read the files among the maps, on the grid of an image file or of the arrays."""
+    files = {n: Path(each) for n, each in enumerate(given) if isinstance(each, str | os.PathLike)}
+    shapes = [np.shape(each) for n, each in enumerate(given) if n not in files]
+    if image and (image.path or image.pixels.ndim == 3):
+        shapes.append(image.pixels.shape[:-1])
+    read = read_maps(files.values(), shape=next(iter(shapes), None), like=image.geometry if image else None)
+    stored = {n: each.labels for n, each in zip(files, read, strict=True)}
+    return [
+        whole_numbers(each) for each in matching_maps(stored.get(n, each) for n, each in enumerate(given))
+    ]
+
+
+def _pixels(pixels: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any] | None:
     """The image of 2-D maps; that of a volume is checked, but not used."""
-    pixels = (
-        read_image(Path(image)).pixels
-        if isinstance(image, str | os.PathLike)
-        else as_pixels(np.asarray(image))
-    )
     if shape not in (pixels.shape[:-1], pixels.shape):
         raise InputError(
             f"the image has the shape {pixels.shape[:-1]}, and the maps {shape}; they must match"
@@ -134,28 +143,17 @@ def _recombine(
     threshold: float | None,
 ) -> tuple[LabelMap, str]:
     members = [_saying(f"map {number}", labels) for number, labels in enumerate(maps, 1)]
-    preset = (
-        "regions"
-        if kind == "regions"
-        else "stained"
-        if pixels is not None and pixels.shape[2] > 1
-        else "nuclei"
-    )
-    learned = None if pixels is None else set_up(preset)[1].profile.settings.get("fusion")
+    preset = "regions" if kind == "regions" else "nuclei"
     scene = Scene(maps[0].shape)
     if rule:
-        pattern: Fusion = rule.pattern(members)
+        pattern: Fusion = rule.pattern(members, scene)
     elif weights is not None or using == "weighted-voting":
         pattern = WeightedVoting(
             members, weights=_agreement_weights(maps, kind) if weights is None else weights
         )
-    elif using != "voting" and learned and pixels is not None:
-        pattern = replace(learned, members=members)
-        scene = (
-            regions.prepare(pixels, shape=scene.shape)
-            if kind == "regions"
-            else Scene(scene.shape, normalise(pixels, stained=pixels.shape[2] > 1))
-        )
+    elif using != "voting" and kind == "regions" and pixels is not None:
+        pattern = replace(set_up(preset)[1].profile.settings["fusion"], members=members)
+        scene = regions.prepare(pixels, shape=scene.shape)
     elif using == "decisioner":
         raise UsageError("The decisioner needs 2-D maps and their image; give that, or choose voting.")
     else:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from metalgo import Batch, Engine, EngineError, Failure, Run
 from metalgo.engines import attempt
-from metalgo_seg.io import read_map
+from metalgo_seg.io import Geometry, read_image, read_maps
 from metalgo_seg.resampling import resize_labels
 from metalgo_seg.scene import LabelMap, Scene
 from metalgo_seg.tessellation import whole_numbers
@@ -20,11 +20,16 @@ Segmenter = Callable[[NDArray[Any]], ArrayLike] | Mapping[Path, Path]
 
 
 class Source(NamedTuple):
-    """What a scene was made from: pixels (rows, columns, channels) as stored, their file, and their plane."""
+    """An image: its pixels ([planes,] rows, columns, channels) as stored, and their file if there is one."""
 
     pixels: NDArray[Any]
     path: Path | None = None
-    plane: int | None = None
+    geometry: Geometry | None = None
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        image = read_image(path)
+        return cls(image.pixels, path, image.geometry)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +41,26 @@ class OutsideEngine:
         return (attempt(self.name, self._labels, scene) for scene in items)
 
     def _labels(self, scene: Scene) -> LabelMap:
-        pixels, path, plane = scene.notes["source"]
+        source, plane = scene.notes["source"]
+        pixels = source.pixels if plane is None else source.pixels[plane]
         if callable(self.segmenter):
             labels = np.asarray(
                 self.segmenter(pixels[:, :, 0].copy() if pixels.shape[2] == 1 else pixels.copy())
             )
-        elif path in self.segmenter:
-            labels = read_map(self.segmenter[path], shape=pixels.shape[:2] if plane is None else None).labels
-            labels = labels if plane is None else labels[plane]
+        elif source.path in self.segmenter:
+            (stored,) = read_maps(
+                [self.segmenter[source.path]], shape=source.pixels.shape[:-1], like=source.geometry
+            )
+            labels = stored.labels if plane is None else stored.labels[plane]
         else:
             raise EngineError("it has no file with this image's name")
         if labels.shape != pixels.shape[:2]:
             raise EngineError(f"its map has the shape {labels.shape}, and the image {pixels.shape[:2]}")
-        return resize_labels(whole_numbers(labels), scene.shape)
+        original = whole_numbers(labels)
+        resampled = resize_labels(original, scene.shape)
+        if resampled is not original:
+            scene.originals.append((resampled, original))
+        return resampled
 
 
 def outside_engines(segmenters: Mapping[str, Segmenter]) -> list[Engine]:

@@ -20,15 +20,19 @@ class Scene:
         shape: the size at which the engines work, which may differ from the file's.
         image: (rows, columns, channels) of `shape`, from 0 to 1; None when maps are fused without an image.
         diameter: that of a typical object, in pixels of `shape`; None for regions.
-        outside: other tools' maps by name, at `shape`.
+        originals: for each outside map that had to be resampled, the map at `shape` and as it came.
         notes: where engines and tasks keep what they have worked out about this image.
     """
 
     shape: tuple[int, ...]
     image: NDArray[np.float32] | None = None
     diameter: float | None = None
-    outside: dict[str, LabelMap] = field(default_factory=dict)
+    originals: list[tuple[LabelMap, LabelMap]] = field(default_factory=list)
     notes: dict[str, Any] = field(default_factory=dict)
+
+    def restored(self, labels: LabelMap) -> LabelMap:
+        """Return an outside engine's map as it came, with the detail lost at `shape`; any other as it is."""
+        return next((original for resampled, original in self.originals if resampled is labels), labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,6 @@ from metalgo.combine.codes import encode
 from metalgo.engines import failed
 from metalgo.files import StrPath
 from metalgo_seg.agreement import agreement
-from metalgo_seg.io import read_image
 from metalgo_seg.outside import Segmenter, Source
 from metalgo_seg.presets import Preset, PresetName, set_up
 from metalgo_seg.resampling import resize_labels
@@ -38,18 +37,22 @@ class Reading:
         if self.diameter is not None and not 2 <= self.diameter < np.inf:
             raise UsageError(f"The diameter is in pixels, 2 or more; got {self.diameter}.")
 
-    def scenes(self, preset: Preset, pixels: NDArray[Any], path: Path | None) -> Iterator[Scene]:
-        """Yield a scene for each plane of `pixels`, which are ([planes,] rows, columns, channels)."""
-        if self.channel is not None:
-            if not 0 <= self.channel < pixels.shape[-1]:
-                raise InputError(
-                    f"there is no channel {self.channel}; choose from 0 to {pixels.shape[-1] - 1}"
-                )
-            pixels = pixels[..., self.channel, None]
+    def chosen(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        """The channel that is segmented, or all of them."""
+        if self.channel is None:
+            return pixels
+        if not 0 <= self.channel < (count := pixels.shape[-1]):
+            choices = f"choose from 0 to {count - 1}" if count > 1 else "the image has only channel 0"
+            raise InputError(f"there is no channel {self.channel}; {choices}")
+        return pixels[..., self.channel, None]
+
+    def scenes(self, preset: Preset, source: Source) -> Iterator[Scene]:
+        """Yield a scene for each plane. Outside engines, too, see only the chosen channel."""
+        pixels = self.chosen(source.pixels)
         planes = enumerate(pixels) if pixels.ndim == 4 else [(None, pixels)]
         for number, plane in planes:
             scene = preset.prepare(plane, self.diameter)
-            scene.notes["source"] = Source(plane, path, number)
+            scene.notes["source"] = source._replace(pixels=pixels), number
             yield scene
 
 
@@ -59,6 +62,7 @@ class Plane:
 
     labels: LabelMap
     maps: dict[str, LabelMap]
+    count: int
     diameter: float | None  # in the image's pixels
 
 
@@ -90,7 +94,9 @@ class Segmentation:
             agreed = agreement(
                 plane.labels, list(plane.maps.values()) or [plane.labels], background=self.preset != "regions"
             )
-            parts.append(agreed.by_label[agreed.ids != 0])
+            by_label = np.zeros(plane.count + 1)  # a speck can vanish at the size at which engines work
+            by_label[agreed.ids] = agreed.by_label
+            parts.append(by_label[1:])
         return np.concatenate(parts)
 
 
@@ -122,13 +128,18 @@ def segment(
     >>> segment(spots, preset="nuclei").count
     4
     """
-    path = Path(image) if isinstance(image, str | os.PathLike) else None
-    pixels = read_image(path).pixels if path else as_pixels(np.asarray(image))
+    source = as_source(image)
     reading = Reading(diameter=diameter, channel=channel)
-    return segment_pixels(pixels, path, reading, *set_up(preset, profile, engines), using=using, rule=rule)
+    return segment_source(source, reading, *set_up(preset, profile, engines), using=using, rule=rule)
 
 
-def as_pixels(array: NDArray[Any]) -> NDArray[Any]:
+def as_source(image: ArrayLike | StrPath) -> Source:
+    if isinstance(image, str | os.PathLike):
+        return Source.read(Path(image))
+    return Source(_as_pixels(np.asarray(image)))
+
+
+def _as_pixels(array: NDArray[Any]) -> NDArray[Any]:
     """Give an array its channel axis. A last axis longer than 8 is taken for columns."""
     if array.dtype.kind not in "biuf" or not 2 <= array.ndim <= 4 or not array.size:
         raise InputError(f"An image is numbers with 2 to 4 axes; got {array.dtype} of shape {array.shape}.")
@@ -136,9 +147,8 @@ def as_pixels(array: NDArray[Any]) -> NDArray[Any]:
     return array if has_channels else array[..., None]
 
 
-def segment_pixels(
-    pixels: NDArray[Any],
-    path: Path | None,
+def segment_source(
+    source: Source,
     reading: Reading,
     preset: Preset,
     setup: Setup,
@@ -148,23 +158,27 @@ def segment_pixels(
 ) -> Segmentation:
     if rule and using:
         raise UsageError(f"A rule takes the place of the engine or pattern; give it or {using}, not both.")
-    system, pool, shape = setup.system(using), [*setup.engines, *setup.outside], pixels.shape[-3:-1]
-    labels, planes, traces, count = (
-        np.empty((len(pixels) if pixels.ndim == 4 else 1, *shape), np.int32),
-        [],
-        [],
-        0,
-    )
-    for whole, scene in zip(labels, reading.scenes(preset, pixels, path), strict=True):
-        run, pixel_size = Run([scene], preset.task), shape[0] / scene.shape[0]
-        system = rule.pattern(pool, pixel_size) if rule else system
-        found = _numbered(run.result(system)[0], background=preset.finds_objects)
-        whole[:] = resize_labels(found, shape)
-        whole[whole > 0] += count
-        count += int(found.max())
+    pixels, system, pool = source.pixels, setup.system(using), [*setup.engines, *setup.outside]
+    shape, background = pixels.shape[-3:-1], preset.finds_objects
+    labels = np.empty((len(pixels) if pixels.ndim == 4 else 1, *shape), np.int32)
+    planes, traces, count = [], [], 0
+    for whole, scene in zip(labels, reading.scenes(preset, source), strict=True):
+        run, pixel_size = Run([scene], preset.task), float(np.sqrt(whole.size / np.prod(scene.shape)))
+        system = rule.pattern(pool, scene, pixel_size) if rule else system
+        result = resize_labels(scene.restored(run.result(system)[0]), shape)
+        found = _numbered(
+            rule.enforce(result, background=background) if rule else result, background=background
+        )
+        np.add(found, count, out=whole)
+        whole[found == 0] = 0
+        count += (own := int(found.max()))
         said = {engine.name: run.trace[engine.name].outputs for engine in pool if engine.name in run.trace}
         maps = {name: outputs[0] for name, outputs in said.items() if not failed(outputs)[0]}
-        planes.append(Plane(found, maps, scene.diameter and scene.diameter * pixel_size))
+        planes.append(
+            Plane(
+                resize_labels(found, scene.shape), maps, own, scene.diameter and scene.diameter * pixel_size
+            )
+        )
         traces.append(run.trace)
     return Segmentation(
         labels.reshape(pixels.shape[:-1]),

@@ -1,4 +1,4 @@
-"""Overlaying label maps: the primitives that no map splits, and the borders between them.
+"""Overlaying label maps: the primitives that no map splits.
 
 After Simske, *Meta-Algorithmics* (2013), Tessellation and Recombination.
 """
@@ -15,7 +15,6 @@ from metalgo.arrays import Integers, Mask
 from metalgo.combine.codes import encode
 from metalgo.errors import InputError
 from metalgo_seg.compiled import compiled
-from metalgo_seg.scene import LabelMap
 
 _BLOCK = 1 << 16  # pixels compared at a time: few enough to stay in the processor's cache
 _MOST_PIXELS = 2**31 - 2
@@ -88,27 +87,6 @@ def tessellate(maps: Iterable[ArrayLike]) -> Tessellation:
     ids, codes = zip(*map(encode, originals), strict=True)
     foreground = np.logical_or.reduce([original != 0 for original in originals])
     return Tessellation(labels.reshape(shape), sizes, np.stack(codes, axis=1), ids, foreground)
-
-
-def borders(labels: LabelMap, count: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-    """Return the pairs of labels that touch, and how many pixel faces each pair shares.
-
-    `labels` run from 0 or 1 up to `count`. The pairs, (n, 2), are sorted and have the lower label first.
-
-    >>> pairs, lengths = borders(np.array([[1, 1], [2, 2], [2, 3]]), 3)
-    >>> pairs.tolist(), lengths.tolist()
-    ([[1, 2], [2, 3]], [2, 2])
-    """
-    base = np.int64(int(count) + 1)
-    keys = []
-    for axis in range(labels.ndim):
-        before = labels[(slice(None),) * axis + (slice(-1),)]
-        after = labels[(slice(None),) * axis + (slice(1, None),)]
-        differ = before != after
-        one, other = before[differ].astype(np.int64), after[differ].astype(np.int64)
-        keys.append(np.minimum(one, other) * base + np.maximum(one, other))
-    distinct, lengths = np.unique(np.concatenate(keys), return_counts=True)
-    return np.stack(np.divmod(distinct, base), axis=1).astype(np.int32), lengths
 
 
 def matching_maps(maps: Iterable[ArrayLike]) -> list[NDArray[Any]]:

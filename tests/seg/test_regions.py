@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from skimage.data import astronaut
 
 from metalgo import InputError, UsageError
 from metalgo_seg import Rule, compare, fuse, segment, tessellate
@@ -87,3 +88,27 @@ def test_the_decisioner_beats_every_engine_on_photographs(data):
     table = compare(sorted((data / "seg" / "bsds" / "val" / "images").glob("*"))[::12])
     assert table["decisioner"].error < table.best("engine").error
     assert table["decisioner"].error < 0.8 * table["mean-shift"].error
+
+
+@given(maps, st.integers(1, 3), st.integers(1, 42))
+def test_the_greatest_area_holds_whatever_the_maps_say(stack, count, most):
+    labels = fuse(stack[:count], kind="regions", rule=Rule(max_area=most)).labels
+    assert np.unique(labels, return_counts=True)[1].max() <= most
+
+
+@given(maps, st.integers(1, 42))
+def test_the_least_area_holds_whatever_the_maps_say(stack, least):
+    labels = fuse(stack, kind="regions", rule=Rule(min_area=least)).labels
+    assert np.unique(labels, return_counts=True)[1].min() >= least
+
+
+def test_area_limits_hold_in_a_resampled_photograph():
+    labels = segment(astronaut()[:200, :300], rule=Rule(min_area=500, max_area=4000)).labels
+    areas = np.bincount(labels.ravel())[1:]
+    assert areas.min() >= 500 and areas.max() <= 4000
+
+
+@pytest.mark.parametrize("rating", [None, 7, np.nan])
+def test_a_scorer_must_rate_from_0_to_1(rating):
+    with pytest.raises(UsageError, match="from 0 to 1"):
+        fused("1122", "1111", rule=Rule(scorer=lambda region: rating))

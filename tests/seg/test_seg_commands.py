@@ -4,11 +4,14 @@ import shutil
 import subprocess
 import sys
 
+import nibabel
 import numpy as np
 import pytest
+import tifffile
+from PIL import Image
 
 from metalgo_kit.apps import sample_folder
-from metalgo_seg import Rule, segment
+from metalgo_seg import Rule, compare, fuse, segment
 from metalgo_seg.io import read_image, read_map, write_map
 
 NUCLEI = sample_folder("seg") / "nuclei"
@@ -67,3 +70,70 @@ def test_a_rule_bounds_the_size_of_objects():
     limit = np.median(np.bincount(segment(image, preset="nuclei").labels.ravel())[1:])
     areas = np.bincount(segment(image, preset="nuclei", rule=Rule(max_area=limit)).labels.ravel())[1:]
     assert len(areas) and areas.max() <= limit
+
+
+def test_limits_hold_for_objects_that_were_resampled_or_trimmed():
+    rule = Rule(min_area=300, max_area=380)
+    labels = segment(NUCLEI / "images" / "clumps.png", preset="nuclei", diameter=50, rule=rule).labels
+    areas = np.bincount(labels.ravel())[1:]
+    assert len(areas) and areas.min() >= 300 and areas.max() <= 380
+
+
+@pytest.mark.parametrize(("preset", "diameter"), [("nuclei", 70), ("nuclei", 7), ("regions", None)])
+def test_an_outside_map_loses_nothing_to_resampling(tmp_path, preset, diameter):
+    truth = np.kron(read_map(NUCLEI / "truth" / "clumps.png").labels, np.ones((3, 3), np.uint8))[:500, :700]
+    for folder in ("images", "truth"):
+        write_map(tmp_path / folder / "x.png", truth)
+    options = {"preset": preset, "diameter": diameter, "engines": {"mine": lambda _: truth}, "using": "mine"}
+    assert compare(tmp_path, **options)["mine"].error == pytest.approx(0, abs=1e-9)
+    result = segment(truth, **options)
+    np.testing.assert_array_equal(
+        result.labels, np.unique(truth, return_inverse=True)[1] + (preset == "regions")
+    )
+    assert len(result.agreement) == result.count + 1
+
+
+def test_a_stack_is_measured_plane_by_plane_and_shown_in_the_chosen_channel(tmp_path):
+    plane = read_image(NUCLEI / "images" / "clumps.png").pixels[..., 0]
+    metadata = {"axes": "ZCYX", "unit": "um", "spacing": 3}
+    stack = np.stack([[plane[::-1], plane]] * 2)
+    tifffile.imwrite(tmp_path / "x.tif", stack, imagej=True, resolution=(2, 2), metadata=metadata)
+    metalgo("run", "x.tif", "--preset", "nuclei", "--channel", "1", "-o", "out", cwd=tmp_path)
+    with (tmp_path / "out" / "x.regions.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert {row["plane"] for row in rows} == {"0", "1"}
+    assert all(float(row["area_um2"]) == int(row["area"]) / 4 for row in rows)
+    assert any(row["touches_edge"] == "False" for row in rows)
+    with Image.open(tmp_path / "out" / "x.overlay.png") as overlay:
+        assert (np.ptp(np.asarray(overlay.convert("RGB")), axis=2) == 0).mean() > 0.6
+
+
+def test_maps_are_turned_to_the_orientation_of_their_image(tmp_path):
+    labels = np.zeros((12, 11, 10), np.uint8)
+    labels[1:4, 2:6, 3:7] = 1
+    mirror = np.diag([-1.0, 1, 1, 1])
+    mirror[0, 3] = 11
+    nibabel.save(nibabel.Nifti1Image(labels * 90, np.eye(4)), tmp_path / "image.nii")
+    nibabel.save(nibabel.Nifti1Image(labels[::-1], mirror), tmp_path / "a.nii")
+    fused = fuse([tmp_path / "a.nii"] * 2, kind="classes", image=tmp_path / "image.nii")
+    np.testing.assert_array_equal(fused.labels, labels)
+    options = ["--kind", "classes", "--image", "image.nii", "-o", "out.nii", "--report", "r.html"]
+    assert metalgo("fuse", "a.nii", "a.nii", *options, cwd=tmp_path).returncode == 0
+    np.testing.assert_array_equal(read_map(tmp_path / "out.nii").labels, labels)
+
+
+def test_outlines_take_their_size_from_an_array_or_the_image(tmp_path):
+    labels = np.pad(np.full((4, 5), 3, np.uint8), 6)
+    write_map(outlines := tmp_path / "x.geojson", labels)
+    for result in (
+        fuse([outlines, labels], kind="objects"),
+        fuse([outlines] * 2, kind="objects", image=labels),
+    ):
+        np.testing.assert_array_equal(result.labels > 0, labels > 0)
+
+
+@pytest.mark.parametrize("options", ["--using decisioner", "--weight 1 --weight -1", "--disagreement d.zip"])
+def test_fuse_checks_its_options_before_writing(tmp_path, options):
+    truth = NUCLEI / "truth" / "clumps.png"
+    done = metalgo("fuse", truth, truth, "--kind", "regions", "-o", "x.tif", *options.split(), cwd=tmp_path)
+    assert done.returncode == 2 and not any(tmp_path.iterdir())

@@ -6,7 +6,7 @@ from skimage.measure import label
 
 from metalgo.errors import InputError
 from metalgo_seg import tessellation
-from metalgo_seg.tessellation import borders, tessellate
+from metalgo_seg.tessellation import tessellate
 
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 
@@ -92,21 +92,3 @@ def test_huge_ids_as_users_save_them(data):
 def test_refusals(maps, message):
     with pytest.raises(InputError, match=message):
         tessellate(maps)
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_borders_match_counting_faces(seed):
-    pieces = tessellate(random_maps(seed))
-    faces = {}
-    for here in np.ndindex(pieces.labels.shape):
-        for there in here - np.eye(len(here), dtype=int):
-            pair = tuple(sorted((pieces.labels[here], pieces.labels[tuple(there)])))
-            if there.min() >= 0 and pair[0] != pair[1]:
-                faces[pair] = faces.get(pair, 0) + 1
-    pairs, lengths = borders(pieces.labels, pieces.count)
-    assert list(zip(map(tuple, pairs), lengths, strict=True)) == sorted(faces.items())
-
-
-def test_one_piece_has_no_borders():
-    pairs, lengths = borders(np.ones((3, 3), int), 1)
-    assert (pairs.shape, lengths.shape) == ((0, 2), (0,))

@@ -11,7 +11,7 @@ from metalgo.arrays import Floats, Objects
 from metalgo.engines import Failure, failed
 from metalgo.run import Batch
 from metalgo.task import Losses, Scorer, Slots
-from metalgo_seg.scene import LabelMap, Truth
+from metalgo_seg.scene import LabelMap, Scene, Truth
 
 if TYPE_CHECKING:
     from metalgo_seg.objects.candidates import Pool
@@ -53,18 +53,18 @@ class ObjectTask:
         return np.concatenate(list(map(_worth, slots.candidates.pools, truths)))
 
     def loss(self, items: Batch, outputs: Objects, truths: Objects) -> Losses:
-        scores = list(map(_scores, outputs, truths))
+        scores = list(map(_scores, items, outputs, truths))
         counts = {name: np.array([score[name] for score in scores]) for name in MEASURES}
         return Losses(1 - counts["ap"], np.ones(len(scores)), counts)
 
 
-def _scores(labels: LabelMap | Failure, truth: Truth) -> dict[str, float]:
+def _scores(scene: Scene, labels: LabelMap | Failure, truth: Truth) -> dict[str, float]:
     from metalgo_seg.measures import object_scores
     from metalgo_seg.resampling import resize_labels
 
     if isinstance(labels, Failure):
         return dict.fromkeys(MEASURES, 0.0)
-    return object_scores(resize_labels(labels, truth.maps[0].shape), truth)
+    return object_scores(resize_labels(scene.restored(labels), truth.maps[0].shape), truth)
 
 
 def _worth(pool: Pool, truth: Truth) -> Floats:

@@ -70,10 +70,11 @@ class Graph:
             self.pieces, group[self.owner], summed(group, self.regions, count), pairs, borders
         ), kept[first]
 
-    def best_moves(self, scores: Floats, eligible: Mask) -> Integers:
+    def best_moves(self, scores: Floats, eligible: Mask, largest: float = np.inf) -> Integers:
         """Let each region that is the smaller side of its best `eligible` border join the other side.
 
         A region that others join stays where it is for now, so one round never strings a chain together.
+        After its best newcomer it takes only those that keep its area within `largest`.
         """
         rows = np.flatnonzero(eligible)
         rows = rows[np.lexsort((-self.borders[rows, 0], -scores[rows]))]
@@ -82,7 +83,14 @@ class Graph:
         smaller = _is_smaller(self.area, movers, hosts)
         moving = np.zeros(len(self.regions), bool)
         moving[movers[smaller]] = True
-        moves: Integers = best[smaller & ~moving[hosts]]
+        chosen = np.flatnonzero(smaller & ~moving[hosts])
+        if largest < np.inf:
+            chosen = chosen[np.lexsort((place[chosen], hosts[chosen]))]
+            first = np.searchsorted(hosts[chosen], hosts[chosen])
+            added = np.r_[0, np.cumsum(self.area[movers[chosen]])]
+            grown = self.area[hosts[chosen]] + added[1:] - added[first]
+            chosen = chosen[(grown <= largest) | (first == np.arange(len(chosen)))]
+        moves: Integers = best[chosen]
         return moves
 
 
@@ -90,26 +98,28 @@ Rater = Callable[[Graph, Integers], Floats]
 """Rates some borders of a graph: the chance that the two sides belong together."""
 
 
-def agglomerate(graph: Graph, rate: Rater, levels: Sequence[float] = LEVELS) -> Graph:
+def agglomerate(
+    graph: Graph, rate: Rater, levels: Sequence[float] = LEVELS, *, largest: float = np.inf
+) -> Graph:
     """Merge regions, best first, and rate their borders anew, until none is over the last level."""
     scores = rate(graph, np.arange(len(graph.pairs))) if len(graph.pairs) else np.empty(0)
     for level in levels:
         while (eligible := scores > level).any():
-            graph, origin = graph.merged(graph.best_moves(scores, eligible))
+            graph, origin = graph.merged(graph.best_moves(scores, eligible, largest))
             scores = scores[origin]
             if len(changed := np.flatnonzero(origin < 0)):
                 scores[changed] = rate(graph, changed)
     return graph
 
 
-def absorb_small(graph: Graph, rate: Rater, least_area: float) -> Graph:
+def absorb_small(graph: Graph, rate: Rater, least_area: float, *, largest: float = np.inf) -> Graph:
     """Join each region under `least_area` to its best-rated neighbour, unless every rating is 0."""
     while len(rows := np.flatnonzero(graph.area[graph.pairs].min(axis=1) < least_area)):
         scores = np.zeros(len(graph.pairs))
         scores[rows] = rate(graph, rows)
         if not (scores > 0).any():
             break
-        graph, _ = graph.merged(graph.best_moves(scores, scores > 0))
+        graph, _ = graph.merged(graph.best_moves(scores, scores > 0, largest))
     return graph
 
 

@@ -141,8 +141,9 @@ class Unions:
             [border_features(graph, part.rows) for graph, part in zip(described, self.parts, strict=True)]
         )
 
-    def smaller_areas(self) -> Floats:
-        return np.concatenate([graph.area[graph.pairs[rows]].min(axis=1) for _, _, graph, rows in self.parts])
+    def areas(self) -> Floats:
+        """Those of each border's two sides."""
+        return np.concatenate([graph.area[graph.pairs[rows]] for _, _, graph, rows in self.parts])
 
     def masks(self) -> Iterator[tuple[tuple[slice, ...], Mask]]:
         for _, _, graph, rows in self.parts:
@@ -171,7 +172,8 @@ class RegionTask:
             if overlay.is_unanimous:
                 yield overlay.maps[0]
             else:
-                yield agglomerate(graph, partial(_rate, score, item, overlay)).labels()
+                largest = overlay.scene.notes.get("largest", np.inf)
+                yield agglomerate(graph, partial(_rate, score, item, overlay), largest=largest).labels()
 
     def targets(self, items: Batch, slots: Slots, truths: Objects) -> Floats:
         parts: Sequence[Borders] = slots.candidates.parts
@@ -182,11 +184,13 @@ class RegionTask:
 
     def loss(self, items: Batch, outputs: Objects, truths: Objects) -> Losses:
         scores = []
-        for output, truth in zip(outputs, truths, strict=True):
+        for scene, output, truth in zip(items, outputs, truths, strict=True):
             shape = truth.maps[0].shape
             scores.append(
                 region_scores(
-                    np.ones(shape, np.uint8) if isinstance(output, Failure) else resize_labels(output, shape),
+                    np.ones(shape, np.uint8)
+                    if isinstance(output, Failure)
+                    else resize_labels(scene.restored(output), shape),
                     truth,
                 )
             )
