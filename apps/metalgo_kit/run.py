@@ -32,7 +32,8 @@ def run_batch(batch: Batch, inputs: Sequence[Input], out: Path, common: Common) 
             _write_summary(outcomes, record)
             if common.report:
                 with record.writing_overview(common.report) as draft:
-                    blocks = [KeyFigures(_counts(outcomes)), *_report_blocks(outcomes, record)]
+                    overview = batch.overview({path: _figures(outcome) for path, outcome in outcomes.items()})
+                    blocks = [KeyFigures(_counts(outcomes)), *overview, *_report_blocks(outcomes, record)]
                     write_report(draft, batch.title, blocks)
         except OSError as error:
             complain(f"cannot write the summary or the report: {explain(error)}")

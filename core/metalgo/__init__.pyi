@@ -12,6 +12,8 @@ from .evaluate.cases import compare as compare
 from .evaluate.cases import fit as fit
 from .evaluate.comparison import Comparison as Comparison
 from .patterns.base import Pattern as Pattern
+from .patterns.cascade import Cascade as Cascade
+from .patterns.confusion import ConfusionMatrix as ConfusionMatrix
 from .patterns.decisioner import Decisioner as Decisioner
 from .patterns.decisioner import ExpertDecisioner as ExpertDecisioner
 from .patterns.selection import PredictiveSelection as PredictiveSelection

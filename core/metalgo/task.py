@@ -25,6 +25,7 @@ class Slots:
         candidates: whatever the task needs to assemble a result. The core does not look at it.
         features: computes more columns for a decisioner to learn from. Votes do not call it.
         merit: each engine's accuracy, where a pattern knows it, for breaking ties.
+        confusions: names, for each engine and then each candidate, how what the engine said relates to it.
     """
 
     item: Integers
@@ -33,6 +34,7 @@ class Slots:
     candidates: Any
     features: Callable[[], Floats] | None = None
     merit: Floats | None = None
+    confusions: Callable[[], Sequence[Sequence[str]]] | None = None
 
     def __len__(self) -> int:
         return len(self.item)

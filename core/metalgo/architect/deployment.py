@@ -67,9 +67,7 @@ def redeploy(setup: Setup, designs: Designs, evidence: Evidence, *, using: str |
     before, after = comparison[incumbent.name].error, comparison[best.name].error
     change = f"The default is now {best.name}: held-out error goes from {before:.4g} to {after:.4g}."
     changes = [
-        change
-        if adopted
-        else f"Nothing beat the present default ({incumbent.name}) beyond noise, so it stays."
+        change if adopted else f"Nothing beat the present default ({present.name}) beyond noise, so it stays."
     ]
     return Redeployment(profile, comparison, [*changes, *outside_changes(setup, default)])
 

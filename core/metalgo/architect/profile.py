@@ -21,6 +21,8 @@ from metalgo.engines import Engine, as_engine
 from metalgo.errors import UsageError
 from metalgo.files import StrPath, atomic_path
 from metalgo.models import BoostedTrees, Logistic
+from metalgo.patterns.cascade import Cascade
+from metalgo.patterns.confusion import ConfusionMatrix
 from metalgo.patterns.decisioner import Decisioner, ExpertDecisioner
 from metalgo.patterns.selection import PredictiveSelection
 from metalgo.patterns.sequential_try import SequentialTry
@@ -46,6 +48,8 @@ _KINDS: dict[str, Any] = {
     for kind in (
         *(BoostedTrees, Logistic),
         *(
+            Cascade,
+            ConfusionMatrix,
             ConstrainedSubstitute,
             Decisioner,
             ExpertDecisioner,

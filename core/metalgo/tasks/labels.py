@@ -35,7 +35,15 @@ class Labels:
         item, column = np.nonzero(np.diff(ordered, axis=1, prepend=-1))
         candidate, said = ordered[item, column], codes[item]
         votes = np.where(said < 0, np.nan, said == candidate[:, None])
-        return Slots(item, votes, votes, labels[candidate])
+
+        def confusions() -> list[list[str]]:
+            names = [*map(str, labels), ""]
+            return [
+                [f"{names[a]} > {names[b]}" for a, b in zip(column, candidate, strict=True)]
+                for column in said.T
+            ]
+
+        return Slots(item, votes, votes, labels[candidate], confusions=confusions)
 
     def assemble(self, items: Batch, slots: Slots, score: Scorer) -> Objects:
         outputs = np.full(len(items), Failure("quorum", "no label has enough support"), object)

@@ -1,0 +1,5 @@
+"""Read scanned pages with several OCR engines, aligned and voted."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

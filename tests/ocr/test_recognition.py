@@ -1,0 +1,89 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from metalgo import UsageError
+from metalgo_ocr import compare, read, tesseract
+from metalgo_ocr.measures import character_errors
+
+TEXT = "The harbour closes at dusk\nand opens again with the tide"
+needs_tesseract = pytest.mark.skipif(not tesseract.is_installed(), reason="Tesseract is not installed")
+
+
+@pytest.fixture(scope="module")
+def page():
+    image = Image.new("L", (760, 260), 255)
+    ImageDraw.Draw(image).text((60, 70), TEXT, font_size=40, spacing=16)
+    return image
+
+
+def metalgo(*arguments, **environment):
+    command = [sys.executable, "-m", "metalgo_kit", "ocr", *map(str, arguments), "--jobs", "1"]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+@pytest.mark.parametrize("angle", [0, 4, 90, 180, 266])
+def test_a_turned_page_is_read_and_its_words_are_placed_on_their_ink(page, angle):
+    turned = page.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+    document = read(turned, using="cascade")
+    assert document.text == TEXT
+    ink = np.asarray(turned) < 128
+    for word in document.pages[0].words:
+        left, top, right, bottom = word.box
+        assert ink[top:bottom, left:right].mean() > 0.03
+        ink[top:bottom, left:right] = False
+    assert ink.sum() < 0.03 * (np.asarray(turned) < 128).sum()
+
+
+def test_light_on_dark_and_blank_pages(page):
+    assert read(255 - np.asarray(page), using="ppocr").text == TEXT
+    assert read(np.full((300, 200), 255, np.uint8), using="ppocr").text == ""
+
+
+def test_the_cascade_leaves_sure_lines_to_one_engine(page):
+    assert "ppocr-loose" not in read(page, using="cascade").pages[0].trace
+
+
+def test_without_tesseract_the_embedded_engines_read_and_the_lack_is_named_once(page, tmp_path):
+    for name in "ab":
+        page.save(tmp_path / f"{name}.png")
+    done = metalgo("run", tmp_path, "-o", tmp_path / "out", PATH="")
+    assert done.returncode == 0 and done.stderr.count("apt install tesseract-ocr") == 1
+    assert (tmp_path / "out" / "a.txt").read_text().strip() == TEXT
+
+
+@needs_tesseract
+def test_a_hung_tesseract_abstains(page, monkeypatch):
+    tesseract.languages()
+    monkeypatch.setattr(tesseract, "TIMEOUT_S", 1e-3)
+    document = read(page)
+    assert document.text == TEXT
+    assert {failure.engine for failure in document.pages[0].trace.failures} == {
+        "tesseract",
+        "tesseract-lines",
+    }
+
+
+def test_a_language_that_nothing_here_reads_is_named_with_its_package(page):
+    with pytest.raises(UsageError, match="tesseract-ocr-chr"):
+        read(page, lang="chr")
+
+
+@needs_tesseract
+def test_awkward_pages_give_their_text(data):
+    folder = data / "ocr" / "awkward"
+    for name, expected in json.loads((folder / "expected.json").read_text("utf-8")).items():
+        text = read(folder / name, using="cascade").text
+        errors, length = character_errors(text, expected)
+        assert errors <= 0.01 * length and text.count("\f") == expected.count("\f"), name
+
+
+@needs_tesseract
+def test_the_default_beats_every_engine_on_receipts(data):
+    table = compare(sorted((data / "ocr" / "receipts").glob("*.jpg"))[::13])
+    assert table["decisioner"].error < table.best("engine").error

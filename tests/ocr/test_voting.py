@@ -1,0 +1,74 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from metalgo import InputError
+from metalgo_ocr import Document, Line, Page, Word, fuse
+from metalgo_ocr.alignment import align
+from metalgo_ocr.measures import character_errors, word_errors
+from metalgo_ocr.reading import Token
+
+
+def document(text):
+    return Document(
+        [
+            Page([[Line([Word(word, 0.9) for word in line.split()]) for line in page.splitlines()]])
+            for page in text.split("\f")
+        ]
+    )
+
+
+def fused(*texts, **options):
+    return fuse([document(text) for text in texts], **options).text
+
+
+def tokens(text):
+    return [Token(word, 1, 0, 1) for word in text.split()]
+
+
+def test_word_error_ignores_order_and_typography():
+    assert word_errors("b “a” exam-\nple x y", 'a "b" example c') == (2, 4)
+    assert character_errors("Total : 1O", "TOTAL: 10") == (1, 8)
+
+
+def test_split_and_joined_words_share_a_slot():
+    slots = align([tokens("in the end"), tokens("inthe end ."), tokens("in the e nd")]).slots
+    assert [[" ".join(token.text for token in own) for own in slot.tokens] for slot in slots] == [
+        ["in the", "inthe", "in the"],
+        ["end", "end", "e nd"],
+        ["", ".", ""],
+    ]
+
+
+@given(st.lists(st.text("ab1.é ", max_size=14), min_size=1, max_size=4))
+def test_alignment_keeps_every_word_in_order(texts):
+    slots = align([tokens(text) for text in texts]).slots
+    for column, text in enumerate(texts):
+        assert [token.text for slot in slots for token in slot.tokens[column]] == text.split()
+
+
+@pytest.mark.parametrize("using", ["voting", "weighted-voting", "decisioner"])
+def test_three_faulty_readings_give_the_right_one(using):
+    readings = (
+        "tbe quick brown fox\njumps over it",
+        "the quick hrown fox jumps ovcr it",
+        "jumps over it\nthe quiek brown fox |",
+    )
+    assert sorted(fused(*readings, using=using).split()) == sorted(
+        ["the", "quick", "brown", "fox", "jumps", "over", "it"]
+    )
+
+
+def test_the_lexicon_settles_two_readings_and_leaves_what_they_agree_on():
+    assert (
+        fused("Xqzt paid 1O7 for tbe house", "Xqzt paid 1O7 for the hcuse") == "Xqzt paid 1O7 for the house"
+    )
+
+
+def test_a_heavy_source_outvotes_two():
+    assert fused("one cat", "one cot", "one cot", weights=[3, 1, 1]) == "one cat"
+
+
+def test_files_with_different_pages_are_refused():
+    with pytest.raises(InputError, match="has 2"):
+        fused("a\fb", "a b")
