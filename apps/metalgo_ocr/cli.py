@@ -25,13 +25,14 @@ from metalgo_kit.report import Block, Paragraph, Section, write_report
 from metalgo_kit.run import demo_batch, run_batch
 from metalgo_kit.streams import say, say_json, warn
 from metalgo_kit.tables import Cell, Table
-from metalgo_ocr import evaluation, fusion, writers
+from metalgo_ocr import evaluation, fusion, tesseract, writers
+from metalgo_ocr.differences import differences
 from metalgo_ocr.document import Document, Page
 from metalgo_ocr.engines import ENGINES, TESSERACT
-from metalgo_ocr.foreign import is_foreign
+from metalgo_ocr.foreign import is_best_format
 from metalgo_ocr.languages import parse_languages
 from metalgo_ocr.outside import OutsideReader
-from metalgo_ocr.profiles import SHIPPED_PROFILE, set_up, suitable_system, tesseract_lack
+from metalgo_ocr.profiles import SHIPPED_PROFILE, set_up, suitable_system
 from metalgo_ocr.recognition import read_sheets
 from metalgo_ocr.report import doubt, page_blocks
 from metalgo_ocr.sources import PageSelection, Sheet, is_document, parse_pages, sheets
@@ -113,10 +114,15 @@ def compare(
     files = evaluation.labelled_pages(data)
     check_outputs(common.report, inputs=[*files.truths, *files.truths.values()], force=common.force)
     setup = _set_up(files.truths, choice, outside)
-    comparison = evaluation.compare_files(
+    found = evaluation.compare_files(
         files, parse_languages(lang), setup, choice.using, common.jobs, quiet=common.quiet
     )
-    return present(comparison, LAYOUT, common, title="OCR: comparison", unlabelled=files.unlabelled)
+    if found.warning:
+        warn(found.warning)
+    more = [differences(found.system, found.pages)] if common.report else []
+    return present(
+        found.comparison, LAYOUT, common, title="OCR: comparison", unlabelled=files.unlabelled, more=more
+    )
 
 
 @app.command
@@ -138,13 +144,15 @@ def fit(
     files = evaluation.labelled_pages(data)
     check_outputs(out, common.report, inputs=[*files.truths, *files.truths.values()], force=common.force)
     setup = _set_up(files.truths, choice, outside)
-    result = evaluation.fit_files(
+    profile, changes, found = evaluation.fit_files(
         files, parse_languages(lang), setup, choice.using, common.jobs, quiet=common.quiet
     )
-    result.profile.save(out)
-    remarks = [*result.changes, f"Use it with --profile {out}"]
+    if found.warning:
+        warn(found.warning)
+    profile.save(out)
+    remarks = [*changes, f"Use it with --profile {out}"]
     return present(
-        result.comparison, LAYOUT, common, title="OCR: fit", unlabelled=files.unlabelled, remarks=remarks
+        found.comparison, LAYOUT, common, title="OCR: fit", unlabelled=files.unlabelled, remarks=remarks
     )
 
 
@@ -194,7 +202,7 @@ def fuse(
 
 
 def list_engines() -> list[EngineStatus]:
-    lack = tesseract_lack(("eng",)) or ""
+    lack = tesseract.lack(("eng",)) or ""
     return [
         EngineStatus(engine.name, engine.description, lack if engine in TESSERACT else "")
         for engine in ENGINES
@@ -217,7 +225,7 @@ def demo(out: Path, common: Common) -> list[Block]:
 
 
 def _set_up(paths: Iterable[Path], choice: Choice, outside: Outside) -> Setup:
-    stored = {name: find_outputs(folder, paths, is_foreign) for name, folder in outside.folders.items()}
+    stored = {name: find_outputs(folder, paths, is_best_format) for name, folder in outside.folders.items()}
     setup = set_up(choice.profile, {**outside.functions, **stored})
     choice.check_using(setup.systems)
     return setup

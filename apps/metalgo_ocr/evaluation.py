@@ -1,29 +1,46 @@
 """Comparing and fitting on pages with their true text."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from metalgo import Comparison, Engine, InputError, Profile
-from metalgo.architect.deployment import Redeployment, redeploy, with_newcomers
+import numpy as np
+
+from metalgo import Batch, Comparison, Engine, InputError, Profile, Run
+from metalgo.architect.deployment import redeploy, with_newcomers
 from metalgo.architect.setup import Setup
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import Observation
 from metalgo.files import StrPath
+from metalgo.patterns.base import leaves
 from metalgo_kit.labelled import Labelled, find_labelled, observe_files
+from metalgo_ocr.composition import compose
+from metalgo_ocr.differences import PageReading
 from metalgo_ocr.foreign import read_foreign
 from metalgo_ocr.languages import parse_languages
 from metalgo_ocr.observing import observe_scan
 from metalgo_ocr.outside import PageReader
-from metalgo_ocr.profiles import set_up, suitable_system
+from metalgo_ocr.profiles import able_engines, set_up, suitable_system
+from metalgo_ocr.reading import Reading
 from metalgo_ocr.recognition import scanned
 from metalgo_ocr.sources import is_document, sheets
 from metalgo_ocr.systems import designs
-from metalgo_ocr.task import TextTask
+from metalgo_ocr.task import TextTask, by_page
 
 Data = StrPath | Iterable[StrPath]
+
+
+class Findings(NamedTuple):
+    """A comparison, and each page as the best `system` in it read it."""
+
+    comparison: Comparison
+    system: str
+    pages: list[PageReading]
+    warning: str | None
 
 
 def compare(
@@ -40,7 +57,8 @@ def compare(
 
     Each row's `counts` hold `character_errors`, `characters` and `pages`. The options are those of `read`.
     """
-    return compare_files(labelled_pages(data), parse_languages(lang), set_up(profile, engines), using, jobs)
+    files, setup = labelled_pages(data), set_up(profile, engines)
+    return _warned(compare_files(files, parse_languages(lang), setup, using, jobs)).comparison
 
 
 def fit(
@@ -53,9 +71,10 @@ def fit(
     jobs: int | None = 1,
 ) -> Profile:
     """Choose and fit the best system for these pages. The present default stays unless it is outdone."""
-    return fit_files(
-        labelled_pages(data), parse_languages(lang), set_up(profile, engines), using, jobs
-    ).profile
+    files, setup = labelled_pages(data), set_up(profile, engines)
+    fitted, _, findings = fit_files(files, parse_languages(lang), setup, using, jobs)
+    _warned(findings)
+    return fitted
 
 
 def labelled_pages(data: Data) -> Labelled[Path]:
@@ -70,11 +89,16 @@ def compare_files(
     jobs: int | None,
     *,
     quiet: bool = True,
-) -> Comparison:
-    suitable_system(setup, using, languages)
+) -> Findings:
+    _, warning = suitable_system(setup, using, languages)
+    able = able_engines(setup, languages)
     systems = [setup.system(using)] if using else [*setup.systems.values(), *with_newcomers(setup, designs)]
-    evidence, left_out = _gather(files, languages, systems, jobs, quiet)
-    return replace(assess(evidence, systems), left_out=left_out)
+    systems = [system for system in systems if any(leaf.name in able for leaf in leaves(system))]
+    evidence, names, left_out = _gather(files, languages, systems, jobs, quiet)
+    comparison = replace(assess(evidence, systems), left_out=left_out)
+    comparison = _of_able(comparison, evidence, setup, able)
+    best = next(system for system in systems if system.name == comparison.best().name)
+    return Findings(comparison, best.name, list(_readings(evidence, best, names)), warning)
 
 
 def fit_files(
@@ -85,11 +109,72 @@ def fit_files(
     jobs: int | None,
     *,
     quiet: bool = True,
-) -> Redeployment:
-    suitable_system(setup, using, languages)
-    evidence, left_out = _gather(files, languages, list(setup.systems.values()), jobs, quiet)
+) -> tuple[Profile, Sequence[str], Findings]:
+    """Return the new profile, what changed, and the findings, which show no pages."""
+    _, warning = suitable_system(setup, using, languages)
+    if not (using or warning):  # what there is to outdo is what `run` uses for these languages
+        setup = replace(
+            setup, profile=_with(setup.profile, default=suitable_system(setup, None, languages)[0])
+        )
+    evidence, _, left_out = _gather(files, languages, list(setup.systems.values()), jobs, quiet)
     result = redeploy(setup, designs, evidence, using=using)
-    return replace(result, comparison=replace(result.comparison, left_out=left_out))
+    profile = result.profile
+    if profile.figures["refitted"]:
+        profile = _with(profile, languages=sorted(languages))
+    comparison = replace(result.comparison, left_out=left_out)
+    comparison = _of_able(comparison, evidence, setup, able_engines(setup, languages))
+    return profile, result.changes, Findings(comparison, comparison.best().name, [], warning)
+
+
+def _with(profile: Profile, **settings: object) -> Profile:
+    return replace(profile, settings={**profile.settings, **settings})
+
+
+def _warned(findings: Findings) -> Findings:
+    if findings.warning:
+        warnings.warn(findings.warning, stacklevel=3)
+    return findings
+
+
+def _of_able(comparison: Comparison, evidence: Evidence, setup: Setup, able: set[str]) -> Comparison:
+    """Leave out what cannot run here, and work out the ceiling word by word."""
+    unable = {
+        name
+        for name, system in setup.systems.items()
+        if not any(leaf.name in able for leaf in leaves(system))
+    }
+    rows = [row for row in comparison.rows if row.kind != "ceiling" and row.name not in unable]
+    engines = [setup.system(row.name) for row in rows if row.kind == "engine"]
+    if len(engines) > 1:
+        (ceiling,) = assess(evidence, [_Oracle(evidence, engines)]).rows
+        rows.append(replace(ceiling, kind="ceiling", difference=(np.nan, np.nan), seconds=np.nan))
+    failures = {
+        cause: count for cause, count in comparison.failures.items() if cause.partition(":")[0] not in unable
+    }
+    return replace(comparison, rows=rows, failures=failures)
+
+
+@dataclass(frozen=True)
+class _Oracle:
+    """Lets the truth choose among each slot's candidates, and the votes where it has no view."""
+
+    evidence: Evidence
+    engines: Sequence[Engine]
+    name: str = "oracle"
+
+    def __call__(self, items: Batch, run: Run) -> list[Reading]:
+        task = TextTask()
+        slots = task.align(items, [run.ask(engine, items) for engine in self.engines])
+        right = task.targets(items, slots, self.evidence.truths[items.positions])
+        support = np.nansum(slots.confidence, axis=1) / len(self.engines)
+        return task.assemble(items, slots, lambda _: 0.99 * np.nan_to_num(right) + 0.01 * support)
+
+
+def _readings(evidence: Evidence, system: Engine, names: Sequence[str]) -> Iterator[PageReading]:
+    outputs = evidence.trial(system).outputs
+    for name, (part, lines) in zip(names, by_page(evidence.items), strict=True):
+        text = compose(lines[0].scan, lines, list(outputs[part])).text
+        yield PageReading(name, text, evidence.truths[part.start])
 
 
 def _truth_file(path: Path) -> Path | None:
@@ -104,11 +189,13 @@ def _gather(
     systems: Sequence[Engine],
     jobs: int | None,
     quiet: bool,
-) -> tuple[Evidence, dict[str, str]]:
+) -> tuple[Evidence, list[str], dict[str, str]]:
+    """Return the evidence, the name of each page in it, and why inputs were left out."""
     observations, left_out = observe_files(
         partial(_observe, languages, systems), files, jobs=jobs, quiet=quiet
     )
-    return Evidence.gather(observations, TextTask(), folds=3), left_out
+    names = [str(page.groups[0]) for page in observations]
+    return Evidence.gather(observations, TextTask(), folds=3), names, left_out
 
 
 def _observe(
@@ -119,5 +206,6 @@ def _observe(
         if sheet.number > len(pages):
             raise InputError(f"{truth} has no text for page {sheet.number}; part pages by form feeds")
         scan = scanned(sheet, path, languages)
-        observations.append(observe_scan(scan, pages[sheet.number - 1].text, systems, (path, sheet.number)))
+        name = f"{path}, page {sheet.number}"
+        observations.append(observe_scan(scan, pages[sheet.number - 1].text, systems, name))
     return observations

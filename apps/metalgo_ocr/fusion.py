@@ -1,10 +1,13 @@
 """Combining what other tools read on the same pages."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
 
 from metalgo import (
     Engine,
@@ -100,18 +103,17 @@ def _fuse_page(
     unseen = Unseen(languages)
     readings = Run([UnseenLine(unseen, number) for number in range(len(lines))], TextTask()).result(pattern)
 
-    placed = next((name for name, page in pages.items() if page is central and page.size), None) or next(
-        (name for name, page in pages.items() if page.size), None
-    )
+    boxed = [name for name, page in pages.items() if any(word.corners is not None for word in page.words)]
+    placed = max(boxed, key=lambda name: pages[name] is central, default=None)
     guides = iter(shares[placed] if placed else [[]] * len(lines))
     fused = iter(readings)
     paragraphs = [
-        [Line(_words(next(fused), next(guides))) for _ in paragraph] for paragraph in central.paragraphs
+        [Line(_words(next(fused), next(guides), placed)) for _ in paragraph]
+        for paragraph in central.paragraphs
     ]
     kept = [[line for line in paragraph if line.words] for paragraph in paragraphs]
-    return Page(
-        [paragraph for paragraph in kept if paragraph], central.number, pages[placed].size if placed else None
-    )
+    frame = pages[placed] if placed else central
+    return Page([paragraph for paragraph in kept if paragraph], central.number, frame.size, frame.angle)
 
 
 def _learned_rating(slots: Slots) -> Floats:
@@ -122,7 +124,8 @@ def _learned_rating(slots: Slots) -> Floats:
         for line in slots.candidates
         for each in line.candidates
     ]
-    return np.maximum(np.where(is_mark, np.nanmean(slots.votes, axis=1), rating), 1e-6)
+    scores: Floats = np.where(is_mark, np.nanmean(slots.votes, axis=1), rating)
+    return scores.clip(min=1e-6)
 
 
 def _saying(name: str, outputs: Sequence[Any]) -> Engine:
@@ -134,17 +137,24 @@ def _tokens(words: Sequence[Word], *, plain: bool) -> tuple[Token, ...]:
     return as_tokens([Word(word.text, np.nan) for word in words] if plain else words, None)
 
 
-def _words(reading: Reading, guide: Sequence[Word]) -> list[Word]:
-    """Each word takes the place of the `guide`'s word that stands as far along the line."""
-    spans = as_tokens(guide, None)
-    placed = []
-    for token in reading.tokens:
-        nearest = min(
-            zip(spans, guide, strict=True),
-            key=lambda pair: abs(pair[0].start + pair[0].stop - token.start - token.stop),
-            default=None,
-        )
-        placed.append(
-            Word(token.text, token.confidence, nearest[1].corners if nearest else None, dict(token.readings))
-        )
-    return placed
+def _words(reading: Reading, guide: Sequence[Word], source: str | None) -> list[Word]:
+    """Each word takes the place of the words in `source`'s line, `guide`, that its letters align with.
+
+    One that the source lacks has no place.
+    """
+    fused = [Word(token.text, token.confidence, None, dict(token.readings)) for token in reading.tokens]
+    shared = [index for index, word in enumerate(fused) if source and word.readings.get(source)]
+    ours = [index for index in shared for _ in fused[index].text]
+    theirs = [word.corners for word in guide for _ in word.text]
+    places: defaultdict[int, list[Floats]] = defaultdict(list)
+    texts = "".join(fused[index].text for index in shared), "".join(word.text for word in guide)
+    for edit in Levenshtein.opcodes(*texts):
+        for index, corners in zip(
+            ours[edit.src_start : edit.src_end], theirs[edit.dest_start : edit.dest_end], strict=False
+        ):
+            if corners is not None:
+                places[index].append(corners)
+    for index, boxes in places.items():
+        first, last = boxes[0], boxes[-1]
+        fused[index] = replace(fused[index], corners=np.array([first[0], last[1], last[2], first[3]]))
+    return fused

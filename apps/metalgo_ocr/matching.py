@@ -6,6 +6,7 @@ short and repeated lines by their neighbours.
 
 import unicodedata
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -42,6 +43,7 @@ def match_words(words: Sequence[str], lines: Sequence[str]) -> Integers:
             if _likeness([words[index] for index in members], lines[line]) >= _ALIKE:
                 owner[members] = line
     _fill_gaps(owner, words, lines)
+    _settle_borders(owner, words, lines)
     return owner
 
 
@@ -119,6 +121,22 @@ def _trim(words: Sequence[str], start: int, stop: int, line: str) -> slice:
         stop = max(range(stop, start, -1), key=lambda last: likeness(start, last))
         start = max(range(start, stop), key=lambda first: likeness(first, stop))
     return slice(start, stop)
+
+
+def _settle_borders(owner: Integers, words: Sequence[str], lines: Sequence[str]) -> None:
+    """Pass a word at the end of a line to the next line in either direction, if that suits both better."""
+
+    def distance(pair: Sequence[int]) -> int:
+        return sum(Indel.distance("".join(compress(words, owner == line)), lines[line]) for line in pair)
+
+    for step in (1, -1):
+        for index in range(len(words))[::step][1:]:
+            pair = owner[[index, index - step]].tolist()
+            if pair[0] == pair[1] or NOWHERE in pair:
+                continue
+            before, owner[index] = distance(pair), pair[1]
+            if distance(pair) >= before:
+                owner[index] = pair[0]
 
 
 def _fill_gaps(owner: Integers, words: Sequence[str], lines: Sequence[str]) -> None:

@@ -34,16 +34,16 @@ def words(text: str) -> list[str]:
 
 def word_errors(text: str, truth: str) -> tuple[int, int]:
     """Return the larger of the missing and the spurious words, in any order, and the number of true words."""
-    found, true = (Counter(words(side)) for side in _comparable(text, truth))
+    found, true = (Counter(words(side)) for side in comparable(text, truth))
     return max((true - found).total(), (found - true).total()), true.total()
 
 
 def character_errors(text: str, truth: str) -> tuple[int, int]:
     """Return the edit distance in reading order, and the number of true characters."""
-    found, true = _comparable(text, truth)
+    found, true = comparable(text, truth)
     return Levenshtein.distance(found, true), len(true)
 
 
-def _comparable(text: str, truth: str) -> tuple[str, str]:
+def comparable(text: str, truth: str) -> tuple[str, str]:
     """A truth that is all capitals says nothing about case."""
     return normalise(text.upper() if truth.isupper() else text), normalise(truth)

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from metalgo import Engine, Failure, Profile, UsageError, Voting
+from metalgo import Engine, Profile, UsageError, Voting
 from metalgo.architect.setup import Setup
-from metalgo.engines import attempt
 from metalgo.files import StrPath
 from metalgo.patterns.base import leaves
 from metalgo_ocr import tesseract
 from metalgo_ocr.engines import EMBEDDED, ENGINES, TESSERACT
-from metalgo_ocr.languages import package, ppocr_reads
+from metalgo_ocr.languages import ppocr_reads
 from metalgo_ocr.lexicon import has_lexicon
 from metalgo_ocr.outside import OutsideReader, PageReader
 
@@ -34,17 +33,11 @@ def shipped_profile() -> Profile:
     return Profile.load(SHIPPED_PROFILE, ENGINES)
 
 
-def tesseract_lack(languages: tuple[str, ...]) -> str | None:
-    """Say what keeps Tesseract from reading these languages, and how to get it."""
-    if not tesseract.is_installed():
-        packages = "".join(f" {package(code)}" for code in languages if code != "eng")
-        return f"Tesseract is missing; install it, on Debian with `sudo apt install tesseract-ocr{packages}`"
-    if isinstance(installed := attempt("tesseract", tesseract.languages), Failure):
-        return installed.cause
-    if missing := [code for code in languages if code not in installed]:
-        packages = " ".join(map(package, missing))
-        return f"Tesseract lacks the language {', '.join(missing)}; on Debian, `sudo apt install {packages}`"
-    return None
+def able_engines(setup: Setup, languages: tuple[str, ...]) -> set[str]:
+    """The names of those that can read these languages on this machine."""
+    embedded = EMBEDDED if ppocr_reads(languages) else ()
+    external = () if tesseract.lack(languages) else TESSERACT
+    return {engine.name for engine in (*setup.outside, *embedded, *external)}
 
 
 def suitable_system(setup: Setup, using: str | None, languages: tuple[str, ...]) -> tuple[Engine, str | None]:
@@ -52,14 +45,11 @@ def suitable_system(setup: Setup, using: str | None, languages: tuple[str, ...])
 
     A default that was fitted on engines that cannot run here gives way to one that was not.
     """
-    system, lack, embedded = setup.system(using), tesseract_lack(languages), ppocr_reads(languages)
+    system, lack, embedded = setup.system(using), tesseract.lack(languages), ppocr_reads(languages)
     if not embedded and lack:
         raise UsageError(f"Only Tesseract can read {'+'.join(languages)}, and {lack}.")
     names = {engine.name for engine in leaves(system)}
-    able = {
-        engine.name
-        for engine in (*setup.outside, *(EMBEDDED if embedded else ()), *(() if lack else TESSERACT))
-    }
+    able = able_engines(setup, languages)
     if not names & able:
         raise UsageError(
             f"{system.name} cannot run: {lack if embedded else 'it cannot read ' + '+'.join(languages)}."
@@ -73,6 +63,7 @@ def suitable_system(setup: Setup, using: str | None, languages: tuple[str, ...])
         return system, warning
     if names - able:
         system = setup.system("embedded-decisioner" if embedded else "tesseract-voting")
-    if embedded and not has_lexicon(languages):
+    is_fitted = setup.profile.settings.get("languages") == sorted(languages)
+    if embedded and not has_lexicon(languages) and not is_fitted:
         system = Voting([engine for engine in ENGINES if engine.name in able])
     return system, warning

@@ -20,6 +20,7 @@ from metalgo_ocr.scan import TextLine
 from metalgo_ocr.truth import PageTruth
 
 _SURE = 0.9
+_LEGIBLE, _PHRASE = 0.7, 12  # a mean confidence, over at least so many letters
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,10 @@ class TextTask:
         tokens: list[list[Token]] = [[] for _ in lines]
         for row in slots.winners(slot, np.where(ruled_out, np.nan, scores)):
             tokens[slots.item[row]] += lines[slots.item[row]].chosen(candidates[row], float(scores[row]))
-        return [Reading("combined", tuple(line)) for line in tokens]
+        return [
+            Reading("combined", tuple(kept) or (_rescued(choices) if isinstance(line, TextLine) else ()))
+            for line, choices, kept in zip(items, lines, tokens, strict=True)
+        ]
 
     def confidence(self, outputs: Objects) -> Floats:
         """A line is as sure as its least sure word."""
@@ -83,7 +87,7 @@ class TextTask:
     def loss(self, items: Batch, outputs: Objects, truths: Objects) -> Losses:
         """Pages are scored whole, and each line bears an equal share."""
         counts = np.zeros((5, len(items)))
-        for part, lines in _by_page(items):
+        for part, lines in by_page(items):
             text, truth = compose(lines[0].scan, lines, list(outputs[part])).text, truths[part.start]
             counts[:, part] = np.c_[[*word_errors(text, truth), *character_errors(text, truth), 1]] / len(
                 lines
@@ -95,7 +99,28 @@ class TextTask:
         )
 
 
-def _by_page(items: Batch) -> Iterator[tuple[slice, list[Any]]]:
+def _rescued(line: Choices) -> tuple[Token, ...]:
+    """Keep a phrase that was voted out whole though an engine found it legible, as wholly doubtful words.
+
+    PP-OCR reads nothing in a script that it lacks, and its silence would hide that the line is there.
+    """
+    phrases = [
+        (np.mean([token.confidence for token in reading.tokens]), engine)
+        for engine, reading in enumerate(line.readings)
+        if isinstance(reading, Reading) and sum(map(str.isalpha, reading.text)) >= _PHRASE
+    ]
+    confidence, engine = max(phrases, default=(0, 0))
+    if confidence < _LEGIBLE:
+        return ()
+    return tuple(
+        token
+        for each in line.candidates
+        if each.text == line.said[each.slot][engine]
+        for token in line.chosen(each, 0.0)
+    )
+
+
+def by_page(items: Batch) -> Iterator[tuple[slice, list[Any]]]:
     first = 0
     for _, members in groupby(items, lambda line: line.scan):
         lines = list(members)
@@ -113,7 +138,7 @@ def _choices(line: TextLine | UnseenLine, readings: tuple[Any, ...]) -> Choices:
 
 def _features(items: Batch, choices: Sequence[Choices]) -> Floats:
     tables = []
-    for part, lines in _by_page(items):
+    for part, lines in by_page(items):
         scan, key, is_seen = lines[0].scan, tuple(choices[part]), isinstance(lines[0], TextLine)
         if key not in scan.notes:
             scan.notes[key] = page_features(key, lexicon(scan.languages), by_engine=is_seen)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from metalgo.engines import Failure, attempt
 from metalgo.errors import EngineError
+from metalgo_ocr.languages import package
 from metalgo_ocr.ppocr import Grey
 
-HOW_TO_GET = "install it with `sudo apt install tesseract-ocr` or `brew install tesseract`"
 PAGE, LINE = 3, 7  # its segmentation modes
 TIMEOUT_S = 180
 
@@ -39,8 +40,23 @@ def languages() -> frozenset[str]:
     return frozenset(_run(["--list-langs"]).splitlines()[1:])
 
 
+def lack(codes: Sequence[str]) -> str | None:
+    """Say what keeps Tesseract from reading these languages, and how to get it."""
+    if not is_installed():
+        packages = "".join(f" {package(code)}" for code in codes if code != "eng")
+        return f"Tesseract is missing; install it, on Debian with `sudo apt install tesseract-ocr{packages}`"
+    if isinstance(installed := attempt("tesseract", languages), Failure):
+        return installed.cause
+    if missing := [code for code in codes if code not in installed]:
+        packages = " ".join(map(package, missing))
+        return f"Tesseract lacks the language {', '.join(missing)}; on Debian, `sudo apt install {packages}`"
+    return None
+
+
 def read(pictures: Sequence[Grey], language_codes: Sequence[str], mode: int) -> list[Found]:
     """Read all the pictures in one process, as the pages of a TIFF file."""
+    if cause := lack(language_codes):  # it would carry on with the languages that it has
+        raise EngineError(cause)
     first, *rest = map(Image.fromarray, pictures)
     first.save(file := BytesIO(), "TIFF", save_all=True, append_images=rest)
     options = ["-l", "+".join(language_codes), "--psm", str(mode), "-c", "tessedit_create_tsv=1"]
@@ -71,8 +87,8 @@ def _run(arguments: Sequence[str], data: bytes = b"") -> str:
             timeout=TIMEOUT_S,
             env=os.environ | {"OMP_THREAD_LIMIT": "1"},
         )
-    except FileNotFoundError as error:
-        raise EngineError(f"Tesseract is missing; {HOW_TO_GET}") from error
+    except OSError as error:
+        raise EngineError(f"Tesseract cannot be started: {error.strerror}") from error
     except subprocess.TimeoutExpired as error:
         raise EngineError(f"Tesseract was stopped after {TIMEOUT_S} s") from error
     if done.returncode:

@@ -143,6 +143,14 @@ def test_poppler_finds_any_script_in_its_place(scanned_pdf):
     assert box == pytest.approx([100, 100, 220, 130], abs=1)
 
 
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
+@pytest.mark.parametrize("options", [[], ["-raw"]])
+def test_poppler_parts_words_whose_boxes_touch(scanned_pdf, options):
+    output = searchable(document(word("first", 100), word("second", 220), word("third", 338)), scanned_pdf)
+    run = subprocess.run(["pdftotext", *options, output, "-"], capture_output=True, check=True)
+    assert run.stdout.split() == [b"first", b"second", b"third"]
+
+
 def test_right_to_left_and_rare_characters_come_back(scanned_pdf):
     output = searchable(
         Document([Page([[Line([word("שלום")]), Line([word("漢𠮷", top=200)])]], 1, SIZE)]), scanned_pdf

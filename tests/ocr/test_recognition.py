@@ -8,7 +8,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 from metalgo import UsageError
-from metalgo_ocr import compare, read, tesseract
+from metalgo_ocr import compare, fit, read, tesseract
+from metalgo_ocr.engines import PPOCR
 from metalgo_ocr.measures import character_errors
 
 TEXT = "The harbour closes at dusk\nand opens again with the tide"
@@ -72,6 +73,43 @@ def test_a_hung_tesseract_abstains(page, monkeypatch):
 def test_a_language_that_nothing_here_reads_is_named_with_its_package(page):
     with pytest.raises(UsageError, match="tesseract-ocr-chr"):
         read(page, lang="chr")
+
+
+@pytest.fixture
+def labelled(page, tmp_path):
+    page.save(tmp_path / "a.png")
+    (tmp_path / "a.gt.txt").write_text(TEXT)
+    return tmp_path / "a.png"
+
+
+@needs_tesseract
+def test_lines_that_ppocr_is_silent_on_are_kept(page, monkeypatch):
+    monkeypatch.setattr(PPOCR, "read", lambda self, scan, lines, run: [()] * len(lines))
+    assert read(page, using="voting").text == TEXT
+
+
+def test_compare_names_a_missing_language_and_lists_only_what_can_run(labelled, monkeypatch):
+    monkeypatch.setattr(tesseract, "languages", lambda: frozenset({"eng"}))
+    with pytest.warns(UserWarning, match="tesseract-ocr-deu"):
+        table = compare(labelled, lang="eng+deu")
+    assert not table.failures and not [name for name in table if "tesseract" in name]
+    assert table["oracle"].error == 0
+
+
+@pytest.mark.filterwarnings("ignore:Tesseract")
+def test_a_default_fitted_for_a_language_without_a_lexicon_is_used(labelled, tmp_path):
+    fit(labelled, lang="swe", using="ppocr").save(tmp_path / "swedish.profile")
+    assert read(labelled, lang="swe", profile=tmp_path / "swedish.profile").using == "ppocr"
+
+
+def test_compare_reports_the_differences_of_outputs_in_several_formats(labelled, tmp_path):
+    (vendor := tmp_path / "vendor").mkdir()
+    (vendor / "a.txt").write_text(TEXT.replace("dusk", "dust"))
+    (vendor / "a.json").write_text("{}")
+    report = tmp_path / "report.html"
+    done = metalgo("compare", labelled, "--outputs", f"v={vendor}", "--using", "v", "--report", report)
+    assert done.returncode == 0, done.stderr
+    assert ">dust</del>" in report.read_text("utf-8") and ">dusk</ins>" in report.read_text("utf-8")
 
 
 @needs_tesseract

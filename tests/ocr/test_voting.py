@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -63,6 +64,19 @@ def test_the_lexicon_settles_two_readings_and_leaves_what_they_agree_on():
     assert (
         fused("Xqzt paid 1O7 for tbe house", "Xqzt paid 1O7 for the hcuse") == "Xqzt paid 1O7 for the house"
     )
+
+
+def test_a_word_is_not_doubled_at_a_line_break():
+    longer = "The archive holds many letters. Extra words here\nThey were written in 1923.\nA last line"
+    assert fused(longer, "The archive holds many letters.\nThey were written in 1923.").count("They") == 1
+
+
+def test_fused_words_take_the_boxes_of_their_own_letters():
+    square = np.array([[0.0, 0], [10, 0], [10, 10], [0, 10]])
+    words = [Word(text, 0.9, square + np.array([20 * n, 0])) for n, text in enumerate(["the", "har", "bour"])]
+    plain = document("the harbour closes early")
+    page = fuse([plain, plain, Document([Page([[Line(words)]], size=(99, 20))])], using="voting").pages[0]
+    assert [word.box for word in page.words] == [(0, 0, 10, 10), (20, 0, 50, 10), None, None]
 
 
 def test_a_heavy_source_outvotes_two():

@@ -10,9 +10,10 @@ from metalgo_ocr.document import Document, Page
 from metalgo_ocr.foreign.markup import read_alto, read_hocr
 from metalgo_ocr.foreign.textual import is_tsv, read_json, read_text, read_tsv
 
-__all__ = ["SUFFIXES", "is_foreign", "read_foreign"]
+__all__ = ["SUFFIXES", "is_best_format", "is_foreign", "read_foreign"]
 
-SUFFIXES = frozenset({".txt", ".text", ".hocr", ".html", ".htm", ".xhtml", ".xml", ".alto", ".tsv", ".json"})
+# Those with confidence and places come first.
+SUFFIXES = (".hocr", ".alto", ".xml", ".tsv", ".xhtml", ".html", ".htm", ".txt", ".text", ".json")
 
 _ALTO = re.compile(r"<(\w+:)?alto[\s>/]")
 # A page of text may well start with a stray "<" or "{".
@@ -25,6 +26,14 @@ _JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 def is_foreign(path: str | PathLike[str]) -> bool:
     """Whether the name is that of an OCR tool's output, rather than of a scan."""
     return Path(path).suffix.lower() in SUFFIXES
+
+
+def is_best_format(path: Path) -> bool:
+    """Whether this is an OCR tool's output, with none of the same name in a better format beside it."""
+    if not is_foreign(path):
+        return False
+    better = SUFFIXES[: SUFFIXES.index(path.suffix.lower())]
+    return not any(path.with_suffix(suffix).is_file() for suffix in better)
 
 
 def read_foreign(path: str | PathLike[str]) -> Document:

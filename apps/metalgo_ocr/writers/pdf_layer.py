@@ -2,7 +2,9 @@
 
 import math
 import unicodedata
+from itertools import pairwise
 
+import numpy as np
 from pikepdf import Dictionary, Name, Object, Page, Pdf, parse_content_stream, unparse_content_stream
 
 from metalgo.arrays import Floats
@@ -10,6 +12,7 @@ from metalgo_ocr import document
 from metalgo_ocr.sources import PDF_READING
 from metalgo_ocr.writers.pdf_font import ADVANCE, DESCENT, EM, GlyphlessFont
 
+_LEAST_GAP = 0.25  # between words, of their height
 _INVISIBLE = 3
 """The text rendering mode that neither fills nor strokes."""
 
@@ -17,9 +20,10 @@ _INVISIBLE = 3
 def add_text_layer(sheet: Page, page: document.Page, to_points: Floats, font: GlyphlessFont) -> None:
     """Lay each word that the PDF lacks on its place. `to_points` is the 2 x 3 map from the page's pixels."""
     placed = [
-        (word.text, word.corners @ to_points[:, :2].T + to_points[:, 2])
-        for word in page.words
-        if word.text and word.corners is not None and PDF_READING not in word.readings
+        (text, corners @ to_points[:, :2].T + to_points[:, 2])
+        for paragraph in page.paragraphs
+        for line in paragraph
+        for text, corners in _spaced(line)
     ]
     if not placed:
         return
@@ -27,6 +31,22 @@ def add_text_layer(sheet: Page, page: document.Page, to_points: Floats, font: Gl
     shown = "".join(_show(text, corners, font, name) for text, corners in placed)
     sheet.contents_add(b"q\n", prepend=True)
     sheet.contents_add(f"\n{'Q ' * _open_states(sheet)}q BT {_INVISIBLE} Tr\n{shown}ET Q\n".encode())
+
+
+def _spaced(line: document.Line) -> list[tuple[str, Floats]]:
+    """The line's new words, narrowed where they nearly touch: Poppler parts words by gaps, not by spaces."""
+    placed = [
+        (word.text, word.corners.astype(float))
+        for word in line.words
+        if word.text and word.corners is not None and PDF_READING not in word.readings
+    ]
+    for (_, before), (_, after) in pairwise(placed):
+        along = before[1] - before[0]
+        along /= max(math.hypot(*along), 0.1)
+        lack = _LEAST_GAP * math.dist(before[0], before[3]) - (after[0] - before[1]) @ along
+        before[1:3] -= along * np.clip(lack / 2, 0, math.dist(*before[:2]) / 3)
+        after[::3] += along * np.clip(lack / 2, 0, math.dist(*after[:2]) / 3)
+    return placed
 
 
 def _free_font_name(sheet: Page) -> Name:
