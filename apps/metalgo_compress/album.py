@@ -1,0 +1,161 @@
+"""A set of images under one budget, and the rounds of encoding that bring it as close as it can come."""
+
+import errno
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from metalgo.errors import InputError
+from metalgo_compress.allocation import Menu, allocate
+from metalgo_compress.encoding import Recipe
+from metalgo_compress.outlook import Option, Outlook
+from metalgo_compress.plan import Step
+from metalgo_compress.settings import Settings
+from metalgo_kit.exits import explain
+from metalgo_kit.parallel import as_completed
+
+Choice = dict[Outlook, Option]
+Steps = tuple[Step, ...]
+
+_AIM, _FULL, _FULL_ENOUGH = 0.9985, 0.995, 0.98  # shares of the budget
+_NEAR = {"fast": 0.12, "normal": 0.05, "max": 0.015}  # a made encode stands in for one this close in size
+_ROUNDS = 8
+_LARGEST_NUDGE = 0.1
+
+
+@dataclass
+class Album:
+    outlooks: list[Outlook]
+    budget: int
+    settings: Settings
+    jobs: int | None = 1
+    quiet: bool = True
+    failures: dict[Path, str] = field(default_factory=dict)
+
+    def probe(self, *, resized: bool) -> None:
+        calls = {outlook: partial(outlook.job.probe, resized=resized) for outlook in self.outlooks}
+        for outlook, probes in self._work(calls, "Sampling").items():
+            outlook.probes |= {probe.recipe: probe for probe in probes}
+            outlook.resized = resized
+
+    def choose(self, steps: Steps, *, predicted: bool) -> Choice | None:
+        """The best options within the budget, or else the smallest. None if some image has no option."""
+        options = [outlook.options(steps, predicted=predicted) for outlook in self.outlooks]
+        if not all(options):
+            return None
+        if not options:
+            return {}
+        menu = Menu.of(
+            *([np.array([option[column] for option in row], float) for row in options] for column in (2, 3))
+        )
+        areas = np.array([np.prod(outlook.job.original.dimensions) for outlook in self.outlooks], float)
+        has_loss = predicted and "lossy" in steps
+        chosen = allocate(menu, self.budget * (_AIM if has_loss else 1), self.settings.using, areas)
+        return {
+            outlook: row[min(index, len(row) - 1)]
+            for outlook, row, index in zip(self.outlooks, options, chosen, strict=True)
+        }
+
+    def settle(self, steps: Steps) -> Choice | None:
+        """Encode what is predicted to be best, correct the predictions, and choose among the real encodes."""
+        is_balanced = self.settings.using == "balanced"
+        for number in range(_ROUNDS):
+            # Past the first rounds only a new recipe is worth an encode; `_fill` sees to the sizes.
+            near = 0 if not is_balanced else _NEAR[self.settings.effort] * (1 if number < 2 else 3)
+            wanted = self.choose(steps, predicted=True) or {}
+            fresh = {
+                outlook: option[:2]
+                for outlook, option in wanted.items()
+                if not _has_like(outlook, option, near)
+            }
+            if not fresh:
+                break
+            self._encode(fresh)
+        choice = self.choose(steps, predicted=False)
+        for number in range(_ROUNDS):
+            if (
+                not choice
+                or (self.fits(choice) and not is_balanced)
+                or not (nudges := self._fill(choice, number))
+            ):
+                break
+            self._encode(nudges)
+            choice = self.choose(steps, predicted=False)
+        return choice
+
+    def fits(self, choice: Choice) -> bool:
+        return size_of(choice) <= self.budget
+
+    def _fill(self, choice: Choice, number: int) -> dict[Outlook, tuple[Recipe, float | None]]:
+        """New levels for as few images as can take up the bytes that are spare, or give up those that are
+        over.
+        """
+        total = size_of(choice)
+        full = _FULL if number < 2 and self.settings.effort != "fast" else _FULL_ENOUGH
+        if full * self.budget <= total <= self.budget:
+            return {}
+        # Aiming lower each time that the set is over makes sure that it gets under.
+        gap = self.budget * ((full + 1.001) / 2 - 0.003 * number**2 * (total > self.budget)) - total
+        lossy = sorted(
+            (pair for pair in choice.items() if pair[1].level is not None),
+            key=lambda pair: np.sign(gap) * pair[1].value,
+        )
+        share = max(_LARGEST_NUDGE, abs(gap) / (sum(option.size for _, option in lossy) or 1))
+        nudges: dict[Outlook, tuple[Recipe, float | None]] = {}
+        for outlook, option in lossy:
+            change = float(np.clip(gap, -share * option.size, share * option.size))
+            if (
+                abs(change) > 1
+                and (level := outlook.level_for(option.recipe, option.size + change)) is not None
+            ):
+                nudges[outlook], gap = (option.recipe, level), gap - change
+        return nudges
+
+    def _encode(self, orders: dict[Outlook, tuple[Recipe, float | None]]) -> None:
+        calls = {
+            outlook: partial(outlook.job.encode, *order, resized=outlook.resized)
+            for outlook, order in orders.items()
+        }
+        for outlook, attempt in self._work(calls, "Encoding").items():
+            outlook.made[orders[outlook]] = attempt
+
+    def _work(self, calls: dict[Outlook, Any], label: str) -> dict[Outlook, Any]:
+        """An image that fails leaves the set, and the others get its share."""
+        outlooks, results = list(calls), {}
+        for index, result in as_completed(
+            _call, list(calls.values()), jobs=self.jobs, label=label, quiet=self.quiet
+        ):
+            if isinstance(result, Exception):
+                self.failures[outlooks[index].job.original.path] = explain(result)
+                self.outlooks.remove(outlooks[index])
+            else:
+                results[outlooks[index]] = result
+        return results
+
+
+def size_of(choice: Choice) -> int:
+    return round(sum(option.size for option in choice.values()))
+
+
+def _has_like(outlook: Outlook, option: Option, near: float) -> bool:
+    least = outlook.job.settings.min_quality
+    made = (attempt for (recipe, _), attempt in outlook.made.items() if attempt and recipe == option.recipe)
+    usable = (
+        attempt
+        for attempt in made
+        if attempt.score >= least and (attempt.viewed is not None or not outlook.resized)
+    )
+    return bool(option.attempt) or any(abs(attempt.size / option.size - 1) <= near for attempt in usable)
+
+
+def _call(function: Callable[[], Any]) -> Any:
+    try:
+        return function()
+    except Exception as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:  # no fault of this image
+            raise
+        return InputError(explain(error))

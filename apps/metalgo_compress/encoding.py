@@ -1,0 +1,197 @@
+"""The work on one image: probing how it compresses, and encoding it for real. These run in workers."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from metalgo.arrays import Floats
+from metalgo_compress.codecs import Codec, lossless_codecs, lossy_codecs
+from metalgo_compress.original import Original
+from metalgo_compress.picture import Picture
+from metalgo_compress.plan import Attempt, Step
+from metalgo_compress.settings import Settings
+
+if TYPE_CHECKING:
+    from metalgo_compress.quality import Reference
+
+VIEWING_SIZE = 2048
+_TILE, _FEWEST_TILES, _MOST_TILES = 128, 6, 24
+
+
+class Recipe(NamedTuple):
+    """A way to write an image, at any level. Without a codec, the original as it is."""
+
+    codec: Codec | None = None
+    scale: float = 1
+
+    @property
+    def step(self) -> Step:
+        if self.codec is None:
+            return "original"
+        return "resized" if self.scale < 1 else "lossy" if self.codec.levels else "lossless"
+
+
+class Probe(NamedTuple):
+    """What a recipe did to a sample of the image at each of its codec's levels, with sizes scaled to the
+    whole.
+    """
+
+    recipe: Recipe
+    sizes: Floats
+    scores: Floats
+    viewed: Floats
+
+
+@dataclass(frozen=True)
+class Job:
+    original: Original
+    settings: Settings
+    staging: Path
+
+    def probe(self, *, resized: bool) -> list[Probe]:
+        """Sample every codec: at full size, or with `resized` at each allowed size and as it will be viewed."""
+        picture, settings = _workbench(self).picture, self.settings
+        codecs = lossy_codecs(self.original, picture, settings)[: 1 if settings.using == "uniform" else None]
+        scales = self.scales if resized else [1.0]
+        probes = [probe for scale in scales for probe in self._probe_at(scale, codecs, resized=resized)]
+        if resized:
+            return probes
+        lossless = lossless_codecs(self.original, picture, settings)
+        if self.original.format == "JPEG":  # repacking it cannot be sampled, and saves about a tenth
+            return [
+                *probes,
+                *(
+                    Probe(Recipe(codec), *np.array([[0.9 * self.original.size], [100], [100]]))
+                    for codec in lossless
+                ),
+            ]
+        return [*probes, *self._probe_at(1, lossless, resized=False)]
+
+    def encode(self, recipe: Recipe, level: float | None, *, resized: bool) -> Attempt | None:
+        """Stage one encode. None means that the original cannot be passed on as it is."""
+        codec, (score, viewed), dimensions = recipe.codec, (100.0, 100.0), self.original.dimensions
+        if codec is None:
+            data, suffix, name = (
+                self.original.unchanged(),
+                self.original.path.suffix,
+                self.original.format.lower(),
+            )
+        else:
+            bench = _workbench(self)
+            picture = bench.at(recipe.scale)
+            data, suffix, name = (
+                codec.encode(picture, level or 0, self.settings.effort),
+                codec.suffix,
+                codec.name,
+            )
+            dimensions = picture.dimensions
+            if level is not None:
+                score, viewed = self._judge(bench, recipe, level, data, resized=resized)
+        if data is None:
+            return None
+        (file := self.staging / f"{secrets.token_hex(8)}{suffix}").write_bytes(data)
+        return Attempt(
+            recipe.step, name, level, dimensions, len(data), score, None if np.isnan(viewed) else viewed, file
+        )
+
+    @property
+    def scales(self) -> list[float]:
+        """Each has half the pixels of the one before; the last is the least allowed."""
+        least = self.settings.min_size / max(self.original.dimensions)
+        if not self.settings.resize or least >= 1:
+            return [1.0]
+        return [
+            1.0,
+            *(scale for scale in (0.5 ** (n / 2) for n in range(1, 20)) if scale > 1.15 * least),
+            least,
+        ]
+
+    @property
+    def _viewing_scale(self) -> float:
+        return min(VIEWING_SIZE / max(self.original.dimensions), 1)
+
+    def _probe_at(self, scale: float, codecs: Sequence[Codec], *, resized: bool) -> list[Probe]:
+        if not codecs:
+            return []
+        picture = _workbench(self).picture
+        count = int(
+            np.clip(picture.area * scale**2 / 8 / _TILE**2, _FEWEST_TILES, _MOST_TILES / (1 + resized))
+        )
+        sample = _Workbench(picture.sample(16 * round(_TILE / scale / 16), count))
+        small, probes = sample.at(scale), []
+        for recipe in (Recipe(codec, scale) for codec in codecs):
+            assert recipe.codec
+            rows = []
+            for level in recipe.codec.levels or [None]:
+                data = recipe.codec.encode(small, level or 0, self.settings.effort)
+                scores = (
+                    (100, 100) if level is None else self._judge(sample, recipe, level, data, resized=resized)
+                )
+                rows.append([len(data) * picture.area * scale**2 / small.area, *scores])
+            probes.append(Probe(recipe, *np.array(rows, float).T))
+        return probes
+
+    def _judge(
+        self, bench: "_Workbench", recipe: Recipe, level: float, data: bytes, *, resized: bool
+    ) -> tuple[float, float]:
+        """Return the score at the final size, and as viewed (NaN if that is not needed)."""
+        assert recipe.codec
+        if self.settings.effort == "fast":
+            return guessed_scores(recipe, level, self.original.dimensions)
+        seen = recipe.codec.decode(data).seen()
+        score = bench.score(seen, recipe.scale)
+        if recipe.scale == self._viewing_scale:
+            return score, score
+        return score, bench.score(seen, self._viewing_scale) if resized else np.nan
+
+
+def guessed_scores(recipe: Recipe, level: Any, dimensions: tuple[int, int]) -> tuple[Any, Any]:
+    """Scores from the level alone. Spare pixels hide flaws from a viewer, and missing ones blur."""
+    levels = recipe.codec.levels if recipe.codec else ()
+    score = np.interp(level, [-20, *levels, 101], [-30, *np.linspace(20, 92, len(levels)), 98])
+    spare = recipe.scale / min(VIEWING_SIZE / max(dimensions), 1)
+    return score, 100 - (100 - score) / spare**0.8 if spare >= 1 else 0.75 * score + 15 + 45 * np.log2(spare)
+
+
+class _Workbench:
+    """A picture at the sizes that are in use, with their references for scoring."""
+
+    def __init__(self, picture: Picture) -> None:
+        self.picture = picture
+        self._sizes: dict[float, Picture] = {1: picture}
+        self._references: dict[float, Reference] = {}
+
+    def at(self, scale: float) -> Picture:
+        if scale not in self._sizes:
+            self._sizes[scale] = self.picture.resized(scale)
+        return self._sizes[scale]
+
+    def score(self, seen: Any, scale: float) -> float:
+        from metalgo_compress.quality import Reference  # fast effort does without its compiler
+
+        picture = self.at(scale)
+        if scale not in self._references:
+            self._references[scale] = Reference(picture.seen())
+        if seen.shape[1::-1] != picture.dimensions:
+            seen = np.asarray(Image.fromarray(seen).resize(picture.dimensions, Image.Resampling.LANCZOS))
+        return self._references[scale].score(seen)
+
+
+_latest: dict[Job, _Workbench] = {}
+
+
+def _workbench(job: Job) -> _Workbench:
+    """Only the latest image stays decoded, and it goes before the next comes."""
+    if job not in _latest:
+        _latest.clear()
+        _latest[job] = _Workbench(job.original.picture())
+    return _latest[job]
+
+
+def forget() -> None:
+    _latest.clear()
