@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from metalgo.combine.codes import encode
 from metalgo.errors import InputError
-from metalgo_seg.compiled import compiled
+from metalgo_kit.compiled import compiled
 from metalgo_seg.scene import LabelMap
 from metalgo_seg.tessellation import whole_numbers
 
