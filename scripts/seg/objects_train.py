@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 SHIPPED = ROOT / "apps" / "metalgo_seg" / "models" / "objects.onnx"
-FOLD_STEPS, FINAL_STEPS, BATCH = 9000, 16000, 6
+FOLD_STEPS, FINAL_STEPS, BATCH = 9000, 45000, 6
 
 
 def _layer(inputs: int, outputs: int, *, kernel: int = 3, stride: int = 1) -> nn.Module:

@@ -28,7 +28,7 @@ class ObjectEngine:
     recipe: str
     views: Sequence[Engine] = ()
     options: dict[str, float] = field(default_factory=dict, hash=False)
-    version: str = "1"
+    version: str = "2"
 
     def prepare(self) -> Callable[..., LabelMap]:
         module, name = self.recipe.split(".")
