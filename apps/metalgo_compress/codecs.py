@@ -40,6 +40,7 @@ class Codec:
         return reading.decode(data)
 
 
+_MOST_AVIF_PIXELS = 17_000_000  # its encoder takes 50 MB a megapixel
 _JPEG_LEVELS, _PALETTE_LEVELS = (12, 40, 75, 96), (25, 55, 78, 100)
 
 JPEG = Codec("jpeg", ".jpg", encoders.jpeg, _JPEG_LEVELS, 0, 65_500)
@@ -105,8 +106,10 @@ def _suited(original: Original, picture: Picture, settings: Settings) -> list[Co
             return [WEBP] if picture.loop else [AVIF, WEBP]
         return [{"GIF": GIF_PALETTE, "WEBP": WEBP, "AVIF": AVIF}.get(original.format, PNG_PALETTE)]
     palettes = [PNG_PALETTE] if picture.is_graphic and not original.is_lossy else []
-    if settings.format == "best":
+    if settings.format == "best" and picture.area <= _MOST_AVIF_PIXELS:
         return [AVIF, *palettes]
+    if settings.format == "best" and picture.has_alpha:
+        return [WEBP, *palettes]
     return [PNG_PALETTE] if picture.has_alpha else [*jpegs, *palettes]
 
 
