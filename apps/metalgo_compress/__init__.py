@@ -1,0 +1,5 @@
+"""Fit a set of images into a storage budget, looking as good as they can."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

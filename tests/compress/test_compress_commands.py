@@ -1,0 +1,136 @@
+import io
+import json
+import re
+import shutil
+import warnings
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+from metalgo_compress import BudgetError, compress
+from metalgo_kit.apps import sample_folder
+from metalgo_kit.command import main
+
+FAST = "--effort fast"
+
+
+@pytest.fixture(autouse=True)
+def photos(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("in/trip").mkdir(parents=True)
+    Image.fromarray(data.astronaut()[:192, 128:320]).save("in/a.png")
+    Image.fromarray(data.coffee()[::2, ::2]).save("in/a.jpg", quality=95)
+    Image.fromarray(data.chelsea()[::2, ::2]).save("in/trip/b.png")
+    Path("in/film.mp4").write_bytes(bytes(5000))
+
+
+@pytest.fixture
+def metalgo(capsys):
+    def run(line):
+        with warnings.catch_warnings():
+            return main(["compress", *line.split(), "--jobs", "1"]), *capsys.readouterr()
+
+    return run
+
+
+def files(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file()
+    }
+
+
+def test_run_mirrors_the_folders_and_reports(metalgo):
+    status, out, _ = metalgo("run in -o out --budget 30KB --report report.html")
+    assert status == 0
+    assert files("out").keys() == {"a.jpg.jpg", "a.png.jpg", "trip/b.jpg"}
+    assert 27_000 < sum(map(len, files("out").values())) <= 30_000
+    assert out.splitlines()[-1] == "1 file left out (5 KB): film.mp4"
+    assert Path("report.html").read_text().count("<img") == 6
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_budget_is_never_exceeded(seed):
+    random = np.random.default_rng(seed)
+    budget, zip, email = int(2000 * 100 ** random.random()), bool(seed % 2), seed % 4 > 1
+    options = {"out": "out", "effort": "fast", "zip": zip, "purpose": "email" if email else None}
+    try:
+        compress("in", budget=budget, **options)
+    except BudgetError as error:
+        assert error.smallest > budget and not Path("out").exists()
+        compress("in", budget=(budget := error.smallest), **options)
+    assert 0 < sum(map(len, files("out").values())) * (78 / 57 if email else 1) <= budget
+
+
+def test_the_smallest_budget_named_can_be_met(metalgo):
+    line = f"run in -o new/set.zip --zip --for email {FAST} --budget"
+    status, _, err = metalgo(f"{line} 100")
+    assert status == 3
+    assert [path.name for path in Path().iterdir()] == ["in"]
+    assert metalgo(f"{line} {re.search(r'([0-9]+) bytes', err)[1]}")[0] == 0
+    with zipfile.ZipFile("new/set.zip") as archive:
+        assert len(archive.namelist()) == 3
+
+
+def test_force_replaces_only_earlier_outputs(metalgo):
+    line = f"run in/trip -o out {FAST} --each"
+    assert metalgo(f"{line} 1MB")[0] == 0
+    Path("out/notes.txt").write_text("mine")
+    status, _, err = metalgo(f"{line} 8KB")
+    assert status == 2 and "--force" in err
+    assert metalgo(f"{line} 8KB --force")[0] == 0
+    assert files("out").keys() == {"b.jpg", "notes.txt"}
+    shutil.copy("in/a.jpg", "out/b.jpg")
+    assert metalgo(f"{line} 8KB --force")[0] == 2
+    assert files("out")["b.jpg"] == files("in")["a.jpg"]
+
+
+def test_force_knows_a_coarse_output_and_keeps_that_of_a_failed_input(metalgo):
+    line = f"run {sample_folder('compress')} -o out {FAST} --force --budget"
+    assert metalgo(f"{line} 50KB")[0] == 0
+    badge = files("out")["badge.png"]
+    assert metalgo(f"{line} 120KB --format jpeg")[0] == 1
+    assert files("out")["badge.png"] == badge and "chart.png" not in files("out")
+
+
+def test_originals_are_never_replaced(metalgo):
+    before = files("in")
+    assert metalgo(f"run in -o in --budget 30KB --force {FAST}")[0] == 2
+    assert files("in") == before
+
+
+def test_a_failed_input_leaves_the_others(metalgo):
+    Path("in/bad.jpg").write_text("no image")
+    status, out, err = metalgo(f"run in -o out --budget 30KB --json {FAST}")
+    assert (status, len(files("out"))) == (1, 3) and "bad.jpg" in err
+    assert [row["status"] for row in json.loads(out)] == ["done", "done", "failed", "done", "skipped"]
+
+
+def test_resizing_is_reported_even_when_quiet(metalgo):
+    Image.fromarray(data.astronaut()).save("big.png")
+    status, out, err = metalgo(f"run big.png -o out --each 4KB --min-size 64 --quiet {FAST}")
+    assert (status, out) == (0, "") and "resized from 512×512" in err
+
+
+def test_a_dry_run_writes_nothing(metalgo):
+    status, out, _ = metalgo(f"run in -o out --budget 30KB --dry-run {FAST}")
+    assert status == 0 and "trip/b.jpg" in out and not Path("out").exists()
+
+
+def test_images_in_memory():
+    result = compress([data.camera() / 255, Image.open("in/a.png")], each="20KB", effort="fast")
+    assert [Image.open(io.BytesIO(image.data)).size for image in result.images] == [(512, 512), (192, 192)]
+    result.save("out")
+    assert files("out") == {image.name: image.data for image in result.images}
+
+
+def test_compare_measures_every_strategy_and_format(metalgo):
+    status, out, _ = metalgo(f"compare in/trip --budget 8KB --json {FAST}")
+    rows = json.loads(out)["rows"]
+    assert (status, len(rows)) == (0, 8)
+    assert all(row["size"] <= 8000 and 30 < row["worst"] < 100 for row in rows)
