@@ -71,7 +71,7 @@ def speed() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name, "in")
         folder.mkdir()
-        photo = Original.open(DATA / "images" / "camera" / "IMG_5195.HEIC").picture().seen()
+        photo = Original.open(DATA / "images" / "camera" / "IMG_5195.HEIC").picture().resized(1.19).seen()
         for number in range(8):
             Image.fromarray(np.roll(photo, 101 * number, axis=0)).save(folder / f"{number}.jpg", quality=94)
         for paths in (sorted(folder.iterdir())[:1], sorted(folder.iterdir())):
