@@ -11,9 +11,11 @@ import numpy as np
 
 from metalgo.errors import InputError
 from metalgo_compress.allocation import Menu, allocate
+from metalgo_compress.codecs import JPEG, JPEG_444
 from metalgo_compress.encoding import Recipe
 from metalgo_compress.outlook import Option, Outlook
 from metalgo_compress.plan import Step
+from metalgo_compress.rehearsal import can_rehearse
 from metalgo_compress.settings import Settings
 from metalgo_kit.exits import explain
 from metalgo_kit.parallel import as_completed
@@ -24,6 +26,7 @@ Steps = tuple[Step, ...]
 _AIM, _FULL, _FULL_ENOUGH = 0.9985, 0.995, 0.98  # shares of the budget
 _NEAR = {"fast": 0.12, "normal": 0.05, "max": 0.015}  # a made encode stands in for one this close in size
 _ROUNDS = 8
+_FULL_COLOUR_LEVEL = 92  # from here up, a photo may be better off as a 4:4:4 JPEG
 _LARGEST_NUDGE = 0.1
 
 
@@ -41,6 +44,20 @@ class Album:
         for outlook, probes in self._work(calls, "Sampling").items():
             outlook.probes |= {probe.recipe: probe for probe in probes}
             outlook.resized = resized
+
+    def offer_full_colour(self, choice: Choice) -> bool:
+        """Add 4:4:4 to the options of the images that are near the top of 4:2:0. True if there are any."""
+        calls = {
+            outlook: outlook.job.probe_full_colour
+            for outlook, option in choice.items()
+            if option.recipe == Recipe(JPEG)
+            and (option.level or 0) >= _FULL_COLOUR_LEVEL
+            and Recipe(JPEG_444) not in outlook.probes
+            and self.settings.using != "uniform"
+        }
+        for outlook, probes in self._work(calls, "Sampling").items():
+            outlook.probes |= {probe.recipe: probe for probe in probes}
+        return bool(calls)
 
     def choose(self, steps: Steps, *, predicted: bool) -> Choice | None:
         """The best options within the budget, or else the smallest. None if some image has no option."""
@@ -74,7 +91,7 @@ class Album:
             }
             if not fresh:
                 break
-            self._encode(fresh)
+            self._encode(fresh, self._aims(wanted))
         choice = self.choose(steps, predicted=False)
         for number in range(_ROUNDS):
             if (
@@ -83,12 +100,27 @@ class Album:
                 or not (nudges := self._fill(choice, number))
             ):
                 break
-            self._encode(nudges)
+            self._encode(nudges, {})
             choice = self.choose(steps, predicted=False)
         return choice
 
     def fits(self, choice: Choice) -> bool:
         return size_of(choice) <= self.budget
+
+    def _aims(self, wanted: Choice) -> dict[Outlook, float]:
+        """At `fast` effort, sizes for the first encodes of large JPEGs that put the set mid-way in what
+        counts as full, so that one encode is usually enough.
+        """
+        if self.settings.effort != "fast" or self.settings.using != "balanced":
+            return {}
+        stretch = self.budget * (_FULL_ENOUGH + 1) / 2 / size_of(wanted)
+        return {
+            outlook: option.size * stretch
+            for outlook, option in wanted.items()
+            if abs(stretch - 1) < _LARGEST_NUDGE
+            and can_rehearse(option.recipe.codec, outlook.job.original.dimensions[1] * option.recipe.scale)
+            and all(recipe != option.recipe for recipe, _ in outlook.made)
+        }
 
     def _fill(self, choice: Choice, number: int) -> dict[Outlook, tuple[Recipe, float | None]]:
         """New levels for as few images as can take up the bytes that are spare, or give up those that are
@@ -108,20 +140,20 @@ class Album:
         nudges: dict[Outlook, tuple[Recipe, float | None]] = {}
         for outlook, option in lossy:
             change = float(np.clip(gap, -share * option.size, share * option.size))
-            if (
-                abs(change) > 1
-                and (level := outlook.level_for(option.recipe, option.size + change)) is not None
-            ):
-                nudges[outlook], gap = (option.recipe, level), gap - change
+            recipe = option.recipe
+            if gap > 0 and option[:2] == (Recipe(JPEG), 100) and Recipe(JPEG_444) in outlook.probes:
+                recipe = Recipe(JPEG_444)
+            if abs(change) > 1 and (level := outlook.level_for(recipe, option.size + change)) is not None:
+                nudges[outlook], gap = (recipe, level), gap - change
         return nudges
 
-    def _encode(self, orders: dict[Outlook, tuple[Recipe, float | None]]) -> None:
+    def _encode(self, orders: dict[Outlook, tuple[Recipe, float | None]], aims: dict[Outlook, float]) -> None:
         calls = {
-            outlook: partial(outlook.job.encode, *order, resized=outlook.resized)
+            outlook: partial(outlook.job.encode, *order, aims.get(outlook), resized=outlook.resized)
             for outlook, order in orders.items()
         }
         for outlook, attempt in self._work(calls, "Encoding").items():
-            outlook.made[orders[outlook]] = attempt
+            outlook.made[orders[outlook][0], attempt.level if attempt else None] = attempt
 
     def _work(self, calls: dict[Outlook, Any], label: str) -> dict[Outlook, Any]:
         """An image that fails leaves the set, and the others get its share."""

@@ -25,13 +25,13 @@ def archive_path(out: Path) -> Path:
 
 def longest_suffix(source: Path) -> str:
     """The longest suffix that an input's output may get. A file that is copied keeps its own."""
-    return max(*SUFFIXES, source.suffix, key=lambda suffix: len(_member(suffix).encode()))
+    return max(*SUFFIXES, source.suffix, key=lambda suffix: len(member_name(suffix).encode()))
 
 
 def archive_size(payload: int, names: Sequence[str]) -> int:
     """The bytes in an archive of `payload` bytes under these `names`; with Zip64, at most."""
     size = payload + _END + len(_SIGNATURE)
-    size += sum(_ENTRY + 2 * len(_member(name).encode()) for name in names)
+    size += sum(_ENTRY + 2 * len(member_name(name).encode()) for name in names)
     is_zip64 = size > 2**31 / 1.05 or len(names) >= 2**16 - 1  # as `zipfile` decides
     return size + is_zip64 * (_END_64 + _ENTRY_64 * len(names))
 
@@ -41,14 +41,16 @@ def write_archive(path: Path, files: Mapping[str, Path]) -> None:
     with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
         archive.comment = _SIGNATURE
         for name, file in files.items():
-            archive.write(file, _member(name))
+            archive.write(file, member_name(name))
 
 
 def is_foreign_archive(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.comment != _SIGNATURE
-    except (OSError, zipfile.BadZipFile):
+    except zipfile.BadZipFile:
+        return True
+    except OSError:
         return False
 
 
@@ -92,6 +94,6 @@ def _if_possible(step: Callable[[], object]) -> None:
         step()
 
 
-def _member(name: str) -> str:
+def member_name(name: str) -> str:
     """A zip's names are UTF-8, which a file's need not be."""
     return os.fsencode(name).decode(errors="backslashreplace").replace("\\x", "%")

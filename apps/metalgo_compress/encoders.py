@@ -19,6 +19,7 @@ _AVIF_SPEED = {"fast": 9, "normal": 6, "max": 4}  # 6 needs a tenth fewer bytes 
 _WEBP_METHOD = {"fast": 2, "normal": 5, "max": 6}
 _WEBP_LOSSLESS = {"fast": (1, 20), "normal": (4, 60), "max": (5, 100)}  # method, and how hard it searches
 _ZOPFLI_PIXELS = 2_000_000  # beyond this it takes minutes
+_LEAST_TIFF_QUALITY = 24  # lower tables are not baseline JPEG, and libtiff says so on stderr
 _ICC_SEGMENT = 65_519
 
 
@@ -127,7 +128,7 @@ def tiff(picture: Picture, level: float, effort: Effort, *, lossy: bool = False)
             if page.mode == "1":
                 options |= {"compression": "group4", "strip_size": 2**30}
             elif lossy and page.mode in ("L", "RGB"):
-                options |= {"compression": "jpeg", "quality": max(1, round(level))}
+                options |= {"compression": "jpeg", "quality": max(_LEAST_TIFF_QUALITY, round(level))}
                 page = page.convert("YCbCr") if page.mode == "RGB" else page
             else:
                 options["tiffinfo"] = tags | {TiffImagePlugin.PREDICTOR: 2}

@@ -10,16 +10,19 @@ import numpy as np
 from PIL import Image
 
 from metalgo.arrays import Floats
-from metalgo_compress.codecs import Codec, lossless_codecs, lossy_codecs
+from metalgo_compress.codecs import JPEG, JPEG_444, Codec, lossless_codecs, lossy_codecs
+from metalgo_compress.marks import marked
 from metalgo_compress.original import Original
 from metalgo_compress.picture import Picture
 from metalgo_compress.plan import Attempt, Step
+from metalgo_compress.rehearsal import rehearse
 from metalgo_compress.settings import Settings
 
 if TYPE_CHECKING:
     from metalgo_compress.quality import Reference
 
 VIEWING_SIZE = 2048
+_MOST_FULL_COLOUR_PIXELS = 30_000_000  # its encoder holds twice the coefficients
 _TILE, _FEWEST_TILES, _MOST_TILES = 128, 6, 24
 
 
@@ -54,7 +57,7 @@ class Job:
     staging: Path
 
     def probe(self, *, resized: bool) -> list[Probe]:
-        """Sample every codec: at full size, or with `resized` at each allowed size and as it will be viewed."""
+        """Sample every codec: at full size, or with `resized` at each allowed size and as viewed."""
         picture, settings = _workbench(self).picture, self.settings
         codecs = lossy_codecs(self.original, picture, settings)[: 1 if settings.using == "uniform" else None]
         scales = self.scales if resized else [1.0]
@@ -72,8 +75,19 @@ class Job:
             ]
         return [*probes, *self._probe_at(1, lossless, resized=False)]
 
-    def encode(self, recipe: Recipe, level: float | None, *, resized: bool) -> Attempt | None:
-        """Stage one encode. None means that the original cannot be passed on as it is."""
+    def probe_full_colour(self) -> list[Probe]:
+        """Sample JPEG with colour at full resolution, which goes on improving where 4:2:0 levels off."""
+        picture = _workbench(self).picture
+        suits = picture.frames[0].mode == "RGB" and picture.area <= _MOST_FULL_COLOUR_PIXELS
+        return self._probe_at(1, [JPEG_444] if suits else [], resized=False)
+
+    def encode(
+        self, recipe: Recipe, level: float | None, size: float | None = None, *, resized: bool
+    ) -> Attempt | None:
+        """Stage one encode. None means that the original cannot be passed on as it is.
+
+        With a `size`, the level is first corrected to give that many bytes, unless it would be too poor.
+        """
         codec, (score, viewed), dimensions = recipe.codec, (100.0, 100.0), self.original.dimensions
         if codec is None:
             data, suffix, name = (
@@ -84,6 +98,10 @@ class Job:
         else:
             bench = _workbench(self)
             picture = bench.at(recipe.scale)
+            if size and level is not None:
+                aimed = rehearse(picture, codec, level, size)
+                if guessed_scores(recipe, aimed, dimensions)[0] >= self.settings.min_quality:
+                    level = aimed
             data, suffix, name = (
                 codec.encode(picture, level or 0, self.settings.effort),
                 codec.suffix,
@@ -92,6 +110,7 @@ class Job:
             dimensions = picture.dimensions
             if level is not None:
                 score, viewed = self._judge(bench, recipe, level, data, resized=resized)
+            data = marked(data, suffix, self.original.path)
         if data is None:
             return None
         (file := self.staging / f"{secrets.token_hex(8)}{suffix}").write_bytes(data)
@@ -142,7 +161,8 @@ class Job:
         """Return the score at the final size, and as viewed (NaN if that is not needed)."""
         assert recipe.codec
         if self.settings.effort == "fast":
-            return guessed_scores(recipe, level, self.original.dimensions)
+            score, viewed = guessed_scores(recipe, level, self.original.dimensions)
+            return float(score), float(viewed)
         seen = recipe.codec.decode(data).seen()
         score = bench.score(seen, recipe.scale)
         if recipe.scale == self._viewing_scale:
@@ -153,7 +173,8 @@ class Job:
 def guessed_scores(recipe: Recipe, level: Any, dimensions: tuple[int, int]) -> tuple[Any, Any]:
     """Scores from the level alone. Spare pixels hide flaws from a viewer, and missing ones blur."""
     levels = recipe.codec.levels if recipe.codec else ()
-    score = np.interp(level, [-20, *levels, 101], [-30, *np.linspace(20, 92, len(levels)), 98])
+    top = 92.2 if recipe.codec == JPEG else 98  # halved colour is a loss that no level makes up for
+    score = np.interp(level, [-20, *levels, 101], [-30, *np.linspace(20, 92, len(levels)), top])
     spare = recipe.scale / min(VIEWING_SIZE / max(dimensions), 1)
     return score, 100 - (100 - score) / spare**0.8 if spare >= 1 else 0.75 * score + 15 + 45 * np.log2(spare)
 

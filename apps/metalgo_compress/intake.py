@@ -93,7 +93,7 @@ def _samples(array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype in (np.uint8, np.uint16):
         return np.ascontiguousarray(array)
     if array.dtype.kind in "bf" and array.min() >= 0 and array.max() <= 1:
-        return np.rint(array * 255.0).astype(np.uint8, order="C")
+        return np.ascontiguousarray(np.rint(array * 255.0), np.uint8)
     raise InputError(
         "an image holds uint8, uint16, or floats from 0 to 1; "
         f"got {array.dtype} from {array.min()} to {array.max()}, so convert it"

@@ -1,18 +1,15 @@
 """The files that lie where outputs go, and which of them `--force` may replace."""
 
 import os
+import zipfile
 from collections.abc import Mapping
-from pathlib import Path
-
-from PIL import Image, ImageChops, ImageStat
+from pathlib import Path, PurePosixPath
 
 from metalgo.errors import InputError, UsageError
-from metalgo_compress.delivery import SUFFIXES, is_foreign_archive
+from metalgo_compress.delivery import SUFFIXES, is_foreign_archive, member_name
+from metalgo_compress.marks import is_marked
 from metalgo_compress.original import Original
 from metalgo_kit.guards import check_apart, check_outputs, check_replaceable, check_writable
-
-_THUMBNAIL = (16, 16)
-_MOST_DRIFT = 12  # mean levels of a channel between the thumbnails of an image and its coarsest palette
 
 
 def earlier_images(names: Mapping[Path, str], out: Path, *, force: bool) -> dict[Path, Path]:
@@ -28,21 +25,28 @@ def earlier_images(names: Mapping[Path, str], out: Path, *, force: bool) -> dict
     obstacles = {_identity(path): path for path in found}.values()  # a.jpg may also answer to a.JPG
     check_outputs(*obstacles, inputs=names, force=force)
     for path in obstacles:
-        if _may_be_original(path, found[path]):
+        if not path.is_file() or not _is_output(path.read_bytes(), path.suffix, found[path]):
             raise UsageError(
-                f"{path} is not an earlier output of {found[path]}, and --force replaces nothing else; "
-                "remove it, or write elsewhere"
+                f"{path} is not an earlier output of {found[path]} as that is now, and --force replaces "
+                "nothing else; remove it, or write elsewhere"
             )
     return {path: found[path] for path in obstacles}
 
 
 def earlier_archive(path: Path, inputs: Mapping[Path, str], *, force: bool) -> dict[Path, None]:
-    """The earlier archive to replace, if there is one. It belongs to no single input."""
+    """The earlier archive to replace, if there is one. It must hold only outputs of these inputs."""
     check_apart([path], inputs)
     if is_foreign_archive(path):
         raise UsageError(f"{path} was made by another program, and is never replaced; write elsewhere")
     check_replaceable(path, force=force)
-    return {path: None} if os.path.lexists(path) else {}
+    if not os.path.lexists(path):
+        return {}
+    if not path.is_file() or not _holds_outputs(path, inputs):
+        raise UsageError(
+            f"{path} holds files that are not earlier outputs of these inputs, and --force replaces nothing "
+            "else; remove it, or write elsewhere"
+        )
+    return {path: None}
 
 
 def _identity(path: Path) -> tuple[int, int]:
@@ -50,22 +54,23 @@ def _identity(path: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _may_be_original(path: Path, source: Path) -> bool:
-    """No record is kept, so an output is known by its looks: the same picture as `source`, and no more."""
-    if (found := _glance(path)) is None:
-        return False
-    if (expected := _glance(source)) is None:
-        return True
-    (pixels, thumbnail), (source_pixels, source_thumbnail) = found, expected
-    has_grown = path.suffix.lower() == source.suffix.lower() and path.stat().st_size > source.stat().st_size
-    drift = max(ImageStat.Stat(ImageChops.difference(thumbnail, source_thumbnail)).mean)
-    return has_grown or pixels > source_pixels or drift > _MOST_DRIFT
-
-
-def _glance(path: Path) -> tuple[int, Image.Image] | None:
-    """An image's number of pixels and its thumbnail, or None if it cannot be read."""
+def _is_output(data: bytes, suffix: str, source: Path) -> bool:
+    """An output has the mark of its input, or is a copy of it, with or without its location."""
     try:
-        image = Image.fromarray(Original.open(path).picture().seen())
+        return (
+            is_marked(data, suffix, source)
+            or data == source.read_bytes()
+            or data == Original.open(source).unchanged()
+        )
     except (InputError, OSError):
-        return None
-    return image.width * image.height, image.convert("RGB").resize(_THUMBNAIL, Image.Resampling.BOX)
+        return False
+
+
+def _holds_outputs(path: Path, names: Mapping[Path, str]) -> bool:
+    sources = {member_name(name): source for source, name in names.items()}
+    with zipfile.ZipFile(path) as archive:
+        return all(
+            (source := sources.get(member.removesuffix(suffix := PurePosixPath(member).suffix))) is not None
+            and _is_output(archive.read(member), suffix, source)
+            for member in archive.namelist()
+        )

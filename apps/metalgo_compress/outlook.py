@@ -107,7 +107,7 @@ class Outlook:
         return (np.nan if viewed is None else viewed) if self.resized else score
 
     def _curves(self, recipe: Recipe, levels: Floats) -> tuple[Floats, Floats, Floats]:
-        """Size, score and viewed score at `levels`. The curves pass through every real encode of the recipe."""
+        """Size, score and viewed score at `levels`. The curves pass through every real encode."""
         misses = {each: self._misses(each) for each in self.probes if each.codec and each.codec.levels}
         # Until a recipe has been tried, its sample is taken to mislead as that of the latest one did.
         latest = next(

@@ -80,13 +80,18 @@ class _Try:
         if self.name in ("lossless", "resized"):
             album.probe(resized=self.name == "resized")
         expected = album.choose(steps, predicted=True)
+        if self.name == "lossy" and expected and album.offer_full_colour(expected):
+            expected = album.choose(steps, predicted=True)
         if expected is None:
             return None
         is_last = self.name == "resized" or (self.name == "lossy" and not _can_resize(album))
         too_poor = _worst(expected) < _WORTH_RESIZING - 8
         if not is_last and (size_of(expected) > _HOPELESS * album.budget or too_poor):
             return None
-        return album.settle(steps)
+        choice = album.settle(steps)
+        if self.name == "lossy" and choice and album.offer_full_colour(choice):
+            return album.settle(steps)
+        return choice
 
 
 def _plan_set(

@@ -12,7 +12,7 @@ Strategy = Literal["balanced", "uniform", "equal-scores", "equal-bytes"]
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """No image goes below `min_size` pixels on its long side, or a score of `min_quality` at its final size."""
+    """No image goes below `min_size` pixels on its long side, or `min_quality` at its final size."""
 
     format: Format = "portable"
     effort: Effort = "normal"

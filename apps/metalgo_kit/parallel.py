@@ -11,8 +11,6 @@ from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from typing import TypeVar
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from metalgo.errors import MetalgoError
@@ -52,9 +50,15 @@ def as_completed(
     function: Callable[[T], R], items: Sequence[T], *, jobs: int | None, label: str, quiet: bool
 ) -> Iterator[tuple[int, R | WorkerDied]]:
     """Yield each item's index and result as it is ready. An exception in `function` ends the whole run."""
-    workers = min(jobs or cpu_count(), len(items))
+    workers = min(jobs or _cores(), len(items)) if len(items) > 1 else 1
     results = _in_workers(function, items, workers) if workers > 1 else _in_process(function, items, jobs)
     return with_progress(results, len(items), label, quiet=quiet)
+
+
+def _cores() -> int:
+    from joblib import cpu_count  # work that stays in this process does without joblib's import
+
+    return int(cpu_count())
 
 
 def _in_process(function: Callable[[T], R], items: Sequence[T], jobs: int | None) -> Iterator[tuple[int, R]]:
@@ -66,6 +70,8 @@ def _in_process(function: Callable[[T], R], items: Sequence[T], jobs: int | None
 def _in_workers(
     function: Callable[[T], R], items: Sequence[T], workers: int
 ) -> Iterator[tuple[int, R | WorkerDied]]:
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
     pending = dict(enumerate(items))
     while pending:
         try:
@@ -82,6 +88,8 @@ def _in_workers(
 
 
 def _in_pool(function: Callable[[T], R], items: Mapping[int, T], workers: int) -> Iterator[tuple[int, R]]:
+    from joblib import Parallel, delayed, parallel_config
+
     with parallel_config("loky", inner_max_num_threads=1, initializer=_start_worker, initargs=(os.getpid(),)):
         pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
     with _interrupts_ignored():

@@ -75,7 +75,7 @@ def speed() -> None:
         for number in range(8):
             Image.fromarray(np.roll(photo, 101 * number, axis=0)).save(folder / f"{number}.jpg", quality=94)
         for paths in (sorted(folder.iterdir())[:1], sorted(folder.iterdir())):
-            options = ["--each", "1MB", "--effort", "fast", "--jobs", "1", "--force"]
+            options = ["--each", "1MB", "--effort", "fast", "--jobs", "1"]
             ours = _run(
                 sys.executable,
                 "-m",
@@ -84,7 +84,7 @@ def speed() -> None:
                 "run",
                 *paths,
                 "-o",
-                Path(name, "out"),
+                Path(name, f"out-{len(paths)}"),
                 *options,
             )
             theirs = sum(

@@ -2,6 +2,8 @@ import io
 import json
 import re
 import shutil
+import subprocess
+import sys
 import warnings
 import zipfile
 from pathlib import Path
@@ -134,3 +136,48 @@ def test_compare_measures_every_strategy_and_format(metalgo):
     rows = json.loads(out)["rows"]
     assert (status, len(rows)) == (0, 8)
     assert all(row["size"] <= 8000 and 30 < row["worst"] < 100 for row in rows)
+
+
+@pytest.mark.parametrize("format", ["jpeg", "webp", "avif"])
+def test_force_spares_lookalikes_and_files_it_cannot_read(metalgo, format):
+    line = f"run in/trip -o out {FAST} --each 8KB --format {format} --force"
+    assert metalgo(line)[0] == metalgo(line)[0] == 0
+    (output,) = Path("out").iterdir()
+    with Image.open(output) as image:
+        image.copy().save(output, quality=20)
+    for content in (output.read_bytes(), b"mine", b""):
+        output.write_bytes(content)
+        assert metalgo(line)[0] == 2 and output.read_bytes() == content
+
+
+def test_force_spares_the_archive_of_other_inputs_and_what_is_no_archive(metalgo):
+    line = f"-o out.zip --zip {FAST} --budget 30KB --force"
+    assert metalgo(f"run in/trip {line}")[0] == metalgo(f"run in/trip {line}")[0] == 0
+    assert metalgo(f"run in/a.jpg {line}")[0] == 2
+    Path("out.zip").write_text("mine")
+    assert metalgo(f"run in/trip {line}")[0] == 2
+
+
+def test_a_large_photo_usually_takes_one_fast_encode():
+    Image.fromarray(data.coffee()).resize((2400, 1600)).save("large.jpg", quality=95)
+    budgets = range(150_000, 300_001, 50_000)
+    images = [compress("large.jpg", budget=budget, effort="fast").images[0] for budget in budgets]
+    assert all(0.98 <= image.size / budget <= 1 for image, budget in zip(images, budgets, strict=True))
+    assert np.mean([len(image.tries) for image in images]) <= 1.5
+
+
+@pytest.mark.parametrize("effort", ["fast", "normal"])
+def test_a_budget_beyond_halved_colour_is_used(effort):
+    assert compress(data.astronaut(), budget=300_000, effort=effort).size >= 294_000
+
+
+def test_lossy_pages_are_written_in_silence(capfd):
+    page = Image.fromarray(data.coffee()[::2, ::2])
+    page.save("pages.tif", save_all=True, append_images=[page])
+    assert compress("pages.tif", budget=30_000, effort="fast").size <= 30_000
+    assert not capfd.readouterr().err
+
+
+def test_the_command_starts_without_a_pool_or_a_compiler():
+    code = "import sys, metalgo_compress.cli; assert not {'joblib', 'numba', 'cv2'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
