@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
@@ -75,6 +75,44 @@ class FunctionEngine:
         return [attempt(self.name, self.function, item) for item in items]
 
 
+@dataclass(frozen=True)
+class EstimatorEngine:
+    """Gives a fitted estimator's predictions or, with `classes`, its probabilities in that order.
+
+    Records go to the estimator as a data frame, whose columns get the labels and types in `columns`.
+    """
+
+    name: str
+    estimator: Any
+    version: str | None = None
+    classes: tuple[Hashable, ...] | None = field(default=None, compare=False)
+    columns: dict[Hashable, Any] | None = field(default=None, compare=False)
+
+    def __call__(self, items: Batch, run: Run) -> Iterable[Any]:
+        table = self._table(items.values())
+        if self.classes is None:
+            predictions: Iterable[Any] = self.estimator.predict(table)
+            return predictions
+        scores = np.zeros((len(items), len(self.classes)))
+        known = [self.classes.index(label) for label in self.estimator.classes_]
+        scores[:, known] = self.estimator.predict_proba(table)
+        return scores
+
+    def _table(self, values: Any) -> Any:
+        if isinstance(values, list):
+            if not hasattr(values[0], "tocsr"):
+                return values
+            from scipy.sparse import vstack
+
+            return vstack(values, format="csr")
+        if values.dtype.names is None:
+            return values
+        import pandas as pd
+
+        frame = pd.DataFrame(values)
+        return frame.set_axis(list(self.columns), axis=1).astype(self.columns) if self.columns else frame
+
+
 def engine(
     source: Any, *, name: str | None = None, version: str | None = None, batch: bool = False
 ) -> Engine:
@@ -88,7 +126,7 @@ def engine(
     [2, 1]
     """
     if hasattr(source, "predict"):
-        return FunctionEngine(name or type(source).__name__, source.predict, version, batch=True)
+        return EstimatorEngine(name or type(source).__name__, source, version)
     if not callable(source):
         raise UsageError(f"An engine is a function or has a predict method; got {source!r}.")
     return FunctionEngine(name or getattr(source, "__name__", type(source).__name__), source, version, batch)

@@ -1,46 +1,58 @@
 """Comparing and fitting on plain Python cases."""
 
+import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import Any
 
-from metalgo.arrays import Objects
-from metalgo.engines import Engine, as_engine
+from metalgo.architect.catalogue import applicable
+from metalgo.engines import Engine, EstimatorEngine, as_engine
 from metalgo.errors import UsageError
 from metalgo.evaluate.comparison import Comparison, assess
 from metalgo.evaluate.evidence import Evidence
+from metalgo.evaluate.labelled import AnyCases, Case, Cases, as_cases, as_weights
+from metalgo.evaluate.leakage import LeakageWarning, suspects
 from metalgo.evaluate.observation import observe
+from metalgo.evaluate.outputs import infer_task
+from metalgo.evaluate.regression import Average, Numbers
+from metalgo.evaluate.sources import Sources, Stored, as_engines
+from metalgo.evaluate.whole_set import NamedScorer, WholeSet, is_whole_set
 from metalgo.patterns.base import Pattern
-from metalgo.patterns.decisioner import Decisioner
 from metalgo.patterns.selection import PredictiveSelection
-from metalgo.patterns.voting import Voting, WeightedVoting
 from metalgo.task import Task
-from metalgo.tasks.labels import Labels, Metric, encode
+from metalgo.tasks.labels import Metric
 
-
-class Case(NamedTuple):
-    """A labelled item. Cases of one `group` are never split between fitting and testing."""
-
-    item: Any
-    truth: Any
-    group: Hashable = None
+__all__ = ["AnyCases", "Case", "Cases", "as_cases", "as_engines", "compare", "fit", "gather"]
 
 
 def compare(
-    engines: Iterable[Any] | Mapping[str, Any],
-    cases: Iterable[Sequence[Any]],
+    engines: Sources,
+    cases: Any = None,
+    y: Any = None,
+    groups: Any = None,
     *,
-    metric: Metric | None = None,
+    X: Any = None,
+    weights: Any = None,
+    metric: Metric | WholeSet | str | None = None,
     task: Task | None = None,
     category: Callable[[Any], Hashable] | None = None,
 ) -> Comparison:
     """Measure each engine, and the patterns that apply to them, on labelled cases.
 
+    Call it as `compare(engines, cases)` or as `compare(engines, X, y, groups)`.
+
     Args:
-        engines: functions, fitted estimators, engines or patterns; in a dictionary, to name them.
-        cases: `(item, truth)` or `(item, truth, group)`. The engines must not have learned from them.
-        metric: `metric(output, truth)` gives an error, or errors and out of how many. By default, 0 or 1.
-        task: how to align and score outputs that are more than labels. It takes the place of `metric`.
+        engines: functions, fitted estimators, stored predictions, engines or patterns; in a dictionary, to
+            name them. They must not have learned from the cases: one that seems to raises `LeakageWarning`.
+        cases: `Cases`, or tuples of `(item, truth)` or `(item, truth, group)`. With `y`, it is `X`.
+        y: the truth for each item.
+        groups: the patient, book or image of each item.
+        X: the items: an array, a data frame or a list. Stored predictions need none.
+        weights: how much each case counts.
+        metric: `metric(output, truth)` gives one case's error, or errors and out of how many. A `WholeSet`,
+            or the name of a scikit-learn scorer, adds a column beside the error and decides what is best.
+        task: how to align and score outputs. By default they are labels, class scores or numbers.
         category: a cheap function of an item. It adds Predictive Selection, and figures for each category.
 
     Patterns that learn are cross-validated by group, so no figure comes from a case that was fitted on.
@@ -50,25 +62,29 @@ def compare(
     >>> table.best("engine").error, table["voting"].error
     (0.1, 0.0)
     """
-    named = engines.items() if isinstance(engines, Mapping) else ((None, source) for source in engines)
-    systems = [as_engine(source, name) for name, source in named]
+    labelled = _labelled(cases, X, y, groups)
+    each, whole = _metrics(metric)
+    systems = as_engines(engines, labelled)
     if not systems:
         raise UsageError("There is nothing to compare; give at least one engine.")
+    if cases is None and X is None and not all(isinstance(system, Stored | Pattern) for system in systems):
+        raise UsageError("Only stored predictions can do without items; give X as well as y.")
     taken = Counter(["oracle", *(system.name for system in systems)])
     if repeated := [name for name, count in taken.items() if count > 1]:
         raise UsageError(f"Two rows would be named {repeated[0]!r}; give each system a name of its own.")
     sorter = None if category is None else as_engine(category, getattr(category, "name", "category"))
-    evidence = gather([*systems, *([sorter] if sorter else [])], cases, metric=metric, task=task)
-    systems += [pattern for pattern in _applicable(systems, sorter, evidence) if pattern.name not in taken]
-    return assess(evidence, systems, categories=evidence.trial(sorter).outputs if sorter else None)
+    evidence = _gather(systems, labelled, each, task, weights, [sorter] if sorter else [])
+    plain = [system for system in systems if not isinstance(system, Pattern)]
+    doubts = _doubts(plain, evidence)
+    for doubt in doubts:
+        warnings.warn(doubt, LeakageWarning, stacklevel=2)
+    systems += [pattern for pattern in _patterns(plain, evidence, sorter) if pattern.name not in taken]
+    categories = evidence.trial(sorter).outputs if sorter else None
+    return replace(assess(evidence, systems, categories=categories, metric=whole), warnings=doubts)
 
 
 def fit(
-    pattern: Pattern,
-    cases: Iterable[Sequence[Any]],
-    *,
-    metric: Metric | None = None,
-    task: Task | None = None,
+    pattern: Pattern, cases: AnyCases, *, metric: Metric | None = None, task: Task | None = None
 ) -> Pattern:
     """Return `pattern` fitted on labelled cases, which are as for `compare`."""
     return pattern.fit(gather([pattern], cases, metric=metric, task=task))
@@ -76,44 +92,69 @@ def fit(
 
 def gather(
     engines: Sequence[Engine],
-    cases: Iterable[Sequence[Any]],
+    cases: AnyCases,
     *,
     metric: Metric | None = None,
     task: Task | None = None,
+    weights: Any = None,
 ) -> Evidence:
-    """Run the engines on the cases, through the cache."""
+    """Run the engines on the cases, through the cache. `weights` take the place of the cases' own."""
+    return _gather(engines, as_cases(cases), metric, task, weights)
+
+
+def _gather(
+    engines: Sequence[Engine],
+    cases: Cases,
+    metric: Metric | None,
+    task: Task | None,
+    weights: Any = None,
+    helpers: Sequence[Engine] = (),
+) -> Evidence:
     if metric and task:
         raise UsageError("A task has a measure of its own; give a metric or a task, not both.")
-    listed = [_as_case(case) for case in cases]
-    groups = [(index,) if case.group is None else case.group for index, case in enumerate(listed)]
-    observation = observe(engines, [case.item for case in listed], [case.truth for case in listed], groups)
-    return Evidence.gather([observation], task or Labels(metric))
+    if is_whole_set(metric):
+        raise UsageError(
+            "This metric needs all the cases at once; give compare a scorer's name, such as "
+            "metric='f1_macro', or metric=WholeSet(function)."
+        )
+    weights = cases.weights if weights is None else as_weights(weights, len(cases))
+    named = [None] * len(cases) if cases.groups is None else cases.groups
+    groups = [(index,) if group is None else group for index, group in enumerate(named)]
+    plain_first = sorted(engines, key=lambda engine: isinstance(engine, Pattern))
+    observation = observe([*plain_first, *helpers], cases.items, cases.truths, groups)
+    task = task or infer_task(engines, observation, metric)
+    return Evidence.gather([observation], task, weights=weights)
 
 
-def _as_case(case: Sequence[Any]) -> Case:
-    try:
-        return Case(*case)
-    except TypeError as error:
-        raise UsageError(f"A case is (item, truth) or (item, truth, group); got {case!r:.80}.") from error
+def _labelled(cases: Any, items: Any, truths: Any, groups: Any) -> Cases:
+    if truths is not None and (cases is None or items is None):
+        return Cases(cases if items is None else items, truths, groups)
+    if cases is None or items is not None or groups is not None:
+        raise UsageError("Give either cases, or X and y with any groups.")
+    return as_cases(cases)
 
 
-def _applicable(systems: Sequence[Engine], category: Engine | None, evidence: Evidence) -> list[Pattern]:
-    engines = [system for system in systems if not isinstance(system, Pattern)]
-    if len(engines) < 2 or len(evidence) < 2:
+def _metrics(metric: Metric | WholeSet | str | None) -> tuple[Metric | None, WholeSet | None]:
+    """Sort a metric into one of each case, or one of the whole set."""
+    if isinstance(metric, str):
+        return None, NamedScorer.named(metric)
+    return (None, metric) if isinstance(metric, WholeSet) else (metric, None)
+
+
+def _patterns(engines: Sequence[Engine], evidence: Evidence, category: Engine | None) -> list[Pattern]:
+    if not isinstance(evidence.run.task, Numbers):
+        return applicable(engines, evidence, category)
+    if len(engines) < 2:
         return []
-    patterns: list[Pattern] = []
-    labels = isinstance(evidence.run.task, Labels)
-    if not labels or all(_label_count(evidence.trial(engine).outputs) is not None for engine in engines):
-        classes = (labels and _label_count(evidence.truths)) or 2
-        patterns += [Voting(engines), WeightedVoting(engines, classes=classes), Decisioner(engines)]
-    if category:
-        patterns.append(PredictiveSelection([*engines, *patterns], category=category))
-    return patterns
+    averages = [Average(engines), Average(engines, name="median", median=True)]
+    return [*averages, *([PredictiveSelection([*engines, *averages], category=category)] if category else [])]
 
 
-def _label_count(values: Objects) -> int | None:
-    """The number of distinct labels, or None for values, such as arrays, that cannot be voted on."""
-    try:
-        return len(encode(values)[1])
-    except UsageError:
-        return None
+def _doubts(engines: Sequence[Engine], evidence: Evidence) -> list[str]:
+    wrong = {engine.name: evidence.trial(engine).losses.errors > 1e-9 for engine in engines}
+    models = [engine.name for engine in engines if isinstance(engine, EstimatorEngine | Stored)]
+    return [
+        f"{name!r} errs on {wrong[name].sum()} of {len(evidence)} cases, and looks fitted on them. "
+        "If it was, use held-out cases or out-of-fold predictions."
+        for name in suspects(wrong, models)
+    ]

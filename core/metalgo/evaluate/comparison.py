@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from math import inf, isnan
 from typing import Any, Literal
 
 import numpy as np
 
 from metalgo.arrays import Floats, Mask, Objects
 from metalgo.engines import Engine, failed
+from metalgo.errors import UsageError
+from metalgo.evaluate import display, export
+from metalgo.evaluate.analysis import Analysis
+from metalgo.evaluate.calibration import Calibration
 from metalgo.evaluate.evidence import Evidence, Trial
 from metalgo.evaluate.intervals import interval, resampled_rates
+from metalgo.evaluate.regression import Numbers
+from metalgo.evaluate.whole_set import WholeSet
+from metalgo.files import StrPath
 from metalgo.patterns.base import Pattern, leaves
 from metalgo.task import Losses
 
@@ -23,7 +31,8 @@ class Row:
     """One system's figures. Intervals are 95% bootstrap intervals over groups, and NaN with only one group.
 
     `difference` is the interval of this error less the best engine's, on the same resamples. `counts` are the
-    task's own, summed. `failures` is the number of items that got no output.
+    task's own, summed. `failures` is the number of items that got no output. `score` is the value of a
+    whole-set metric, if one was asked for.
     """
 
     name: str
@@ -36,20 +45,30 @@ class Row:
     seconds: float
     failures: int
     counts: dict[str, float]
+    score: float | None = None
+    score_interval: tuple[float, float] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison(Mapping[str, Row]):
     """Rows by name: engines, then patterns, then the oracle, which picks the best engine for each item.
 
     `categories` holds the same comparison within each category. `failures` says why engines failed, and on
-    how many items. `left_out` gives the cause for each input that could not be read.
+    how many items. `left_out` gives the cause for each input that could not be read. `metric` is
+    what the rows' `score` measures. `percent` says whether errors are shares, to be shown as percentages.
     """
 
     rows: Sequence[Row]
     categories: dict[str, Comparison] = field(default_factory=dict)
     failures: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
+    metric: WholeSet | None = None
+    percent: bool = True
+    warnings: Sequence[str] = ()
+    analysis: Analysis | None = field(default=None, compare=False)
 
     def __getitem__(self, name: str) -> Row:
         return {row.name: row for row in self.rows}[name]
@@ -61,27 +80,81 @@ class Comparison(Mapping[str, Row]):
         return len(self.rows)
 
     def best(self, *kinds: str) -> Row:
-        """The row with the fewest errors, and then the least time, among engines and patterns or `kinds`."""
+        """The best row among engines and patterns, or `kinds`: by any `metric`, then errors, then time."""
         rows = [row for row in self.rows if row.kind in (kinds or ("engine", "pattern"))]
-        return min(rows, key=lambda row: (row.errors, row.seconds))
+        if not rows:
+            raise UsageError(f"This comparison has no {' or '.join(kinds) or 'row'}.")
+        sign = -1 if self.metric and self.metric.greater_is_better else 1
+        return min(
+            rows,
+            key=lambda row: (
+                inf if row.score is None or isnan(row.score) else sign * row.score,
+                row.errors,
+                row.seconds,
+            ),
+        )
+
+    def mcnemar(self, *, by_group: bool = True) -> Any:
+        """A data frame of McNemar's test of each pattern against the best engine, with Holm's correction."""
+        return self._analysis.mcnemar(self._names("pattern"), self.best("engine").name, by_group=by_group)
+
+    def diversity(self) -> Any:
+        """A data frame of Q, disagreement, double fault and kappa for each pair of engines."""
+        return self._analysis.diversity(self._names("engine"))
+
+    def confusion(self, name: str | None = None) -> Any:
+        """A data frame of truths against what a system said; by default the best system."""
+        return self._analysis.confusion(name or self.best().name)
+
+    def calibration(self, name: str | None = None, *, bins: int = 10) -> Calibration:
+        """A system's reliability table and expected calibration error; by default the best system's."""
+        return self._analysis.calibration(name or self.best().name, bins)
+
+    def contributions(self, name: str | None = None) -> Any:
+        """A data frame of what a pattern, by default the best, loses when fitted without each engine."""
+        return self._analysis.contributions(name or self.best("pattern").name, self.metric)
 
     def to_dict(self) -> dict[str, Any]:
-        categories = {name: [asdict(row) for row in part.rows] for name, part in self.categories.items()}
-        return {
-            "rows": [asdict(row) for row in self.rows],
+        categories = {name: [row.to_dict() for row in part.rows] for name, part in self.categories.items()}
+        result: dict[str, Any] = {
+            "rows": [row.to_dict() for row in self.rows],
             "categories": categories,
             "failures": self.failures,
             "left_out": self.left_out,
         }
+        if self.metric:
+            result["metric"] = {
+                "name": self.metric.heading,
+                "greater_is_better": self.metric.greater_is_better,
+            }
+        return result | ({"warnings": list(self.warnings)} if self.warnings else {})
 
-    def __str__(self) -> str:
-        width = max(map(len, self))
-        lines = [f"{'':{width}}  kind     error %    95% interval   seconds"]
-        for row in self.rows:
-            low, high = (100 * end for end in row.interval)
-            figures = f"{100 * row.error:7.2f}  {low:6.2f} - {high:5.2f}  {row.seconds:8.3f}"
-            lines.append(f"{row.name:{width}}  {row.kind:7}  " + figures.replace("nan", "   "))
-        return "\n".join([*lines, *(f"Failed on {count}: {cause}" for cause, count in self.failures.items())])
+    def to_frame(self) -> Any:
+        """The rows as a data frame, indexed by name."""
+        return export.to_frame(self)
+
+    def to_csv(self, path: StrPath) -> None:
+        """Write the rows as UTF-8 CSV, in which a spreadsheet takes no name for a formula."""
+        export.to_csv(self, path)
+
+    def to_json(self) -> str:
+        """`to_dict` as strict JSON, with null for figures that are not known."""
+        return export.to_json(self)
+
+    def __repr__(self) -> str:
+        return display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
+
+    def _names(self, kind: Kind) -> list[str]:
+        return [row.name for row in self.rows if row.kind == kind]
+
+    @property
+    def _analysis(self) -> Analysis:
+        if self.analysis is None:
+            raise UsageError("This comparison holds only its rows; make one with compare or assess.")
+        return self.analysis
 
 
 @dataclass(frozen=True)
@@ -93,7 +166,13 @@ class _Entry:
     failed: Mask
 
 
-def assess(evidence: Evidence, systems: Sequence[Engine], *, categories: Objects | None = None) -> Comparison:
+def assess(
+    evidence: Evidence,
+    systems: Sequence[Engine],
+    *,
+    categories: Objects | None = None,
+    metric: WholeSet | None = None,
+) -> Comparison:
     """Try each system on the evidence, cross-validating those that learn, and add the oracle ceiling."""
     engines = [system for system in systems if not isinstance(system, Pattern)]
     patterns = [system for system in systems if isinstance(system, Pattern)]
@@ -108,10 +187,24 @@ def assess(evidence: Evidence, systems: Sequence[Engine], *, categories: Objects
             whole.ask(engine, evidence.items)
     failures = {str(failure): count for failure, count in whole.trace.failures.items()}
     names = [] if categories is None else [str(category) for category in categories]
-    parts = {
-        name: Comparison(_rows(entries, evidence, np.array(names) == name)) for name in dict.fromkeys(names)
-    }
-    return Comparison(_rows(entries, evidence, np.ones(len(evidence), bool)), parts, failures)
+    by_name = {system.name: system for system in systems}
+    task = evidence.run.task
+    percent = not isinstance(task, Numbers) and getattr(task, "metric", None) is None
+
+    def within(kept: Mask) -> Comparison:
+        analysis, rows = Analysis(evidence, by_name, kept), _rows(entries, evidence, kept)
+        if metric:
+            rows = [row if row.kind == "ceiling" else _scored(row, analysis, metric) for row in rows]
+        return Comparison(rows, metric=metric, percent=percent, analysis=analysis)
+
+    overall = within(np.ones(len(evidence), bool))
+    parts = {name: within(np.array(names) == name) for name in dict.fromkeys(names)}
+    return replace(overall, categories=parts, failures=failures)
+
+
+def _scored(row: Row, analysis: Analysis, metric: WholeSet) -> Row:
+    score, bounds = analysis.score(row.name, metric)
+    return replace(row, score=score, score_interval=bounds)
 
 
 def _entry(name: str, kind: Kind, trial: Trial) -> _Entry:

@@ -1,5 +1,7 @@
 """Uncertainty of error rates, where cases of one group (a patient, a book) are not independent."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from metalgo.arrays import Floats, Integers
@@ -38,6 +40,15 @@ def resampled_rates(errors: Floats, out_of: Floats, groups: Integers) -> Floats:
     wrong, total = np.split(sums @ rng.multinomial(units, np.full(units, 1 / units), _RESAMPLES).T, 2)
     rates: Floats = wrong / np.where(total > 0, total, np.nan)
     return rates
+
+
+def resampled_cases(groups: Integers, resamples: int) -> Iterator[Integers]:
+    """Bootstrap whole groups, and yield each resample's cases: the same at each call, none with one group."""
+    names, group = np.unique(groups, return_inverse=True)
+    rng = np.random.default_rng(0)
+    for _ in range(resamples if len(names) > 1 else 0):
+        draws = np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names))
+        yield np.repeat(np.arange(len(groups)), draws[group])
 
 
 def interval(resampled: Floats) -> tuple[float, float]:

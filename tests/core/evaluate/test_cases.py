@@ -16,7 +16,9 @@ def test_figures(make, cases):
         make("c", crashes=range(30)),
     ]
     table = compare([*engines, Voting(engines, name="decisioner")], cases)
-    assert list(table) == ["a", "b", "c", "decisioner", "voting", "weighted-voting", "oracle"]
+    names = list(table)
+    assert (names[:5], names[-1]) == (["a", "b", "c", "decisioner", "voting"], "oracle")
+    assert names.count("decisioner") == 1
     assert [table[name].errors for name in ("a", "b", "c", "voting", "oracle")] == [10, 20, 30, 10, 5]
     assert [table[name].seconds for name in ("a", "b", "voting")] == [100, 200, 400]
     assert (table.best().name, table["a"].difference) == ("a", (0, 0))
