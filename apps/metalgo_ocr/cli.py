@@ -25,7 +25,7 @@ from metalgo_kit.report import Block, Paragraph, Section, write_report
 from metalgo_kit.run import demo_batch, run_batch
 from metalgo_kit.streams import say, say_json, warn
 from metalgo_kit.tables import Cell, Table
-from metalgo_ocr import evaluation, fusion, tesseract, writers
+from metalgo_ocr import evaluation, fusion, learning, review, tesseract, writers
 from metalgo_ocr.differences import differences
 from metalgo_ocr.document import Document, Page
 from metalgo_ocr.engines import ENGINES, TESSERACT
@@ -51,6 +51,7 @@ LAYOUT = Layout(
     },
 )
 _PAGES_SHOWN, _INPUTS_LISTED = 3, 10
+_FORMATS = writers.FORMATS | {"review": review.SUFFIX}
 
 
 @dataclass(frozen=True)
@@ -82,15 +83,15 @@ def run(
     inputs
         Images, multi-page TIFFs and PDFs, or folders to search.
     format
-        Any of txt, json, hocr, alto and pdf, joined by commas.
+        Any of txt, json, hocr, alto, pdf and review (doubtful words to correct), joined by commas.
     pages
         The pages to read, such as 1-3,7,10-. Default: all.
     redo
         Replace the OCR layer that a PDF has.
     """
     formats = tuple(dict.fromkeys(name.strip().lower() for name in format.split(",")))
-    if unknown := [name for name in formats if name not in writers.FORMATS]:
-        raise UsageError(f"there is no format {unknown[0]!r}; choose from {', '.join(writers.FORMATS)}")
+    if unknown := [name for name in formats if name not in _FORMATS]:
+        raise UsageError(f"there is no format {unknown[0]!r}; choose from {', '.join(_FORMATS)}")
     order = Order(parse_languages(lang), formats, None if pages is None else parse_pages(pages), redo)
     found = find_inputs(inputs, is_document, out=out)
     return run_batch(_batch([source.path for source in found], order, choice, outside), found, out, common)
@@ -129,6 +130,7 @@ def compare(
 def fit(
     *data: Path,
     out: OutputFile,
+    corrections: Annotated[Path | None, Parameter(metavar="DIR")] = None,
     lang: Lang = "eng",
     choice: Choice = CHOICE,
     outside: Outside = OUTSIDE,
@@ -140,7 +142,11 @@ def fit(
     ----------
     data
         Pages, or folders of them, with NAME.gt.txt beside each.
+    corrections
+        A folder of filled-in NAME.review.csv files to learn from. The pages then need no true text.
     """
+    if corrections:
+        return _learn(data, corrections, out, parse_languages(lang), choice, outside, common)
     files = evaluation.labelled_pages(data)
     check_outputs(out, common.report, inputs=[*files.truths, *files.truths.values()], force=common.force)
     setup = _set_up(files.truths, choice, outside)
@@ -224,6 +230,27 @@ def demo(out: Path, common: Common) -> list[Block]:
     ]
 
 
+def _learn(
+    data: Sequence[Path],
+    corrections: Path,
+    out: Path,
+    languages: tuple[str, ...],
+    choice: Choice,
+    outside: Outside,
+    common: Common,
+) -> ExitStatus:
+    files = learning.reviewed_pages(data, corrections)
+    truths = [truth if isinstance(truth, Path) else truth.file for truth in files.truths.values()]
+    check_outputs(out, common.report, inputs=[*files.truths, *truths], force=common.force)
+    setup = _set_up(files.truths, choice, outside)
+    result = learning.learn(files, languages, setup, choice.using, common.jobs, quiet=common.quiet)
+    result.profile.save(out)
+    remarks = [*result.changes, f"Use it with --profile {out}"]
+    return present(
+        result.comparison, LAYOUT, common, title="OCR: fit", unlabelled=files.unlabelled, remarks=remarks
+    )
+
+
 def _set_up(paths: Iterable[Path], choice: Choice, outside: Outside) -> Setup:
     stored = {name: find_outputs(folder, paths, is_best_format) for name, folder in outside.folders.items()}
     setup = set_up(choice.profile, {**outside.functions, **stored})
@@ -240,7 +267,7 @@ def _batch(paths: Sequence[Path], order: Order, choice: Choice, outside: Outside
     return Batch(
         title="OCR",
         process=partial(_process, order, system, bool(warning)),
-        suffixes=[writers.FORMATS[name] for name in order.formats],
+        suffixes=[_FORMATS[name] for name in order.formats],
         settings={
             "order": order,
             "using": system.name,
@@ -264,7 +291,10 @@ def _process(order: Order, system: Engine, warned: bool, job: Job) -> Result:
         )
     document = Document(pages, system.name)
     for name in order.formats:
-        writers.write(document, name, job.output(writers.FORMATS[name]), source=job.path, redo=order.redo)
+        if name == "review":
+            review.write_review(document, job.output(review.SUFFIX))
+        else:
+            writers.write(document, name, job.output(_FORMATS[name]), source=job.path, redo=order.redo)
 
     confidence, worst = [word.confidence for page in pages for word in page.words], max(pages, key=doubt)
     figures: dict[str, Cell] = {

@@ -9,27 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metalgo import Batch, Comparison, Engine, InputError, Profile, Run
+from metalgo import Batch, Comparison, Engine, Profile, Run
 from metalgo.architect.deployment import redeploy, with_newcomers
 from metalgo.architect.setup import Setup
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
-from metalgo.evaluate.observation import Observation
 from metalgo.files import StrPath
 from metalgo.patterns.base import leaves
 from metalgo_kit.labelled import Labelled, find_labelled, observe_files
 from metalgo_ocr.composition import compose
 from metalgo_ocr.differences import PageReading
-from metalgo_ocr.foreign import read_foreign
 from metalgo_ocr.languages import parse_languages
-from metalgo_ocr.observing import observe_scan
 from metalgo_ocr.outside import PageReader
 from metalgo_ocr.profiles import able_engines, set_up, suitable_system
 from metalgo_ocr.reading import Reading
-from metalgo_ocr.recognition import scanned
-from metalgo_ocr.sources import is_document, sheets
+from metalgo_ocr.sources import is_document
 from metalgo_ocr.systems import designs
 from metalgo_ocr.task import TextTask, by_page
+from metalgo_ocr.transcripts import observe_transcribed, transcript
 
 Data = StrPath | Iterable[StrPath]
 
@@ -78,7 +75,7 @@ def fit(
 
 
 def labelled_pages(data: Data) -> Labelled[Path]:
-    return find_labelled(data, is_document, _truth_file, "NAME.gt.txt beside it")
+    return find_labelled(data, is_document, transcript, "NAME.gt.txt beside it")
 
 
 def compare_files(
@@ -177,12 +174,6 @@ def _readings(evidence: Evidence, system: Engine, names: Sequence[str]) -> Itera
         yield PageReading(name, text, evidence.truths[part.start])
 
 
-def _truth_file(path: Path) -> Path | None:
-    return next(
-        filter(Path.is_file, (path.with_suffix(".gt.txt"), path.with_name(f"{path.name}.gt.txt"))), None
-    )
-
-
 def _gather(
     files: Labelled[Path],
     languages: tuple[str, ...],
@@ -192,20 +183,7 @@ def _gather(
 ) -> tuple[Evidence, list[str], dict[str, str]]:
     """Return the evidence, the name of each page in it, and why inputs were left out."""
     observations, left_out = observe_files(
-        partial(_observe, languages, systems), files, jobs=jobs, quiet=quiet
+        partial(observe_transcribed, languages, systems), files, jobs=jobs, quiet=quiet
     )
     names = [str(page.groups[0]) for page in observations]
     return Evidence.gather(observations, TextTask(), folds=3), names, left_out
-
-
-def _observe(
-    languages: tuple[str, ...], systems: Sequence[Engine], path: Path, truth: Path
-) -> list[Observation]:
-    pages, observations = read_foreign(truth).pages, []
-    for sheet in sheets(path, redo=True):
-        if sheet.number > len(pages):
-            raise InputError(f"{truth} has no text for page {sheet.number}; part pages by form feeds")
-        scan = scanned(sheet, path, languages)
-        name = f"{path}, page {sheet.number}"
-        observations.append(observe_scan(scan, pages[sheet.number - 1].text, systems, name))
-    return observations

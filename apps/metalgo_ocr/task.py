@@ -1,7 +1,7 @@
 """Reading as a task for the core: lines are the items, and aligned words the slots."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,9 +13,11 @@ from metalgo.task import Scorer
 from metalgo_ocr.candidates import Choices
 from metalgo_ocr.composition import compose
 from metalgo_ocr.features import page_features
+from metalgo_ocr.habits import Habits, Lesson, page_lessons
 from metalgo_ocr.lexicon import lexicon
-from metalgo_ocr.measures import character_errors, word_errors
+from metalgo_ocr.measures import character_errors, comparable, word_errors, words
 from metalgo_ocr.reading import Reading, Token
+from metalgo_ocr.reviewed import Reviewed
 from metalgo_ocr.scan import TextLine
 from metalgo_ocr.truth import PageTruth
 
@@ -85,9 +87,13 @@ class TextTask:
         return np.concatenate(targets)
 
     def loss(self, items: Batch, outputs: Objects, truths: Objects) -> Losses:
-        """Pages are scored whole, and each line bears an equal share."""
+        """Pages are scored whole, and each line bears an equal share. Reviewed lines are scored alone."""
         counts = np.zeros((5, len(items)))
         for part, lines in by_page(items):
+            if isinstance(truths[part.start], Reviewed):
+                pairs = zip(truths[part], outputs[part], strict=True)
+                counts[:, part] = np.transpose([[*true.errors(read), 1 / len(lines)] for true, read in pairs])
+                continue
             text, truth = compose(lines[0].scan, lines, list(outputs[part])).text, truths[part.start]
             counts[:, part] = np.c_[[*word_errors(text, truth), *character_errors(text, truth), 1]] / len(
                 lines
@@ -97,6 +103,25 @@ class TextTask:
             counts[1],
             dict(zip(("character_errors", "characters", "pages"), counts[2:], strict=True)),
         )
+
+    def rules(self, items: Batch, outputs: Objects, truths: Objects) -> Mapping[str, Any]:
+        return asdict(Habits.learn(_lessons(items, outputs, truths)))
+
+    def correct(self, items: Batch, outputs: Objects, rules: Mapping[str, Any]) -> Iterator[Reading]:
+        habits = Habits(**rules)
+        for line, reading in zip(items, outputs, strict=True):
+            tokens = (habits.corrected(token, lexicon(line.scan.languages)) for token in reading.tokens)
+            yield reading._replace(tokens=tuple(filter(None, tokens)))
+
+
+def _lessons(items: Batch, outputs: Objects, truths: Objects) -> Iterator[Lesson]:
+    for part, lines in by_page(items):
+        if isinstance(truths[part.start], Reviewed):
+            for truth, reading in zip(truths[part], outputs[part], strict=True):
+                yield from (Lesson(text, true.text, true.weight) for text, true in truth.against(reading))
+        else:
+            text = compose(lines[0].scan, lines, list(outputs[part])).text
+            yield from page_lessons(*map(words, comparable(text, truths[part.start])))
 
 
 def _rescued(line: Choices) -> tuple[Token, ...]:
