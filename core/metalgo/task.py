@@ -26,6 +26,7 @@ class Slots:
         features: computes more columns for a decisioner to learn from. Votes do not call it.
         merit: each engine's accuracy, where a pattern knows it, for breaking ties.
         confusions: names, for each engine and then each candidate, how what the engine said relates to it.
+        scored: where the task has class scores, marks the confidences that are more than a bare label.
     """
 
     item: Integers
@@ -35,6 +36,7 @@ class Slots:
     features: Callable[[], Floats] | None = None
     merit: Floats | None = None
     confusions: Callable[[], Sequence[Sequence[str]]] | None = None
+    scored: Mask | None = None
 
     def __len__(self) -> int:
         return len(self.item)
@@ -45,18 +47,26 @@ class Slots:
         Ties go to the greater summed confidence, then to the best engine's candidate, then to the first row.
         """
         rows = np.flatnonzero(~np.isnan(scores))
-        ranks: list[Callable[[Integers], Floats]] = [
-            lambda rows: scores[rows],
-            lambda rows: np.nansum(self.confidence[rows], axis=1),
-            lambda rows: np.where(self.votes[rows] > 0, 0 if self.merit is None else self.merit, 0).max(
-                axis=1
-            ),
-        ]
-        for rank in ranks:
+        for rank in self._ranks(scores):
             values, best = rank(rows).astype(float), np.full(slot.max(initial=0) + 1, -np.inf)
             np.maximum.at(best, slot[rows], values)
             rows = rows[values >= best[slot[rows]] - 1e-9]
         return rows[np.unique(slot[rows], return_index=True)[1]]
+
+    def ranked(self, slot: Integers, scores: Floats) -> Integers:
+        """Return the rows not scored NaN, slot by slot and best first, with ties as for `winners`."""
+        rows = np.flatnonzero(~np.isnan(scores))
+        keys = [-rank(rows).astype(float).round(9) for rank in reversed(self._ranks(scores))]
+        order: Integers = rows[np.lexsort([*keys, slot[rows]])]
+        return order
+
+    def _ranks(self, scores: Floats) -> list[Callable[[Integers], Floats]]:
+        merit = 0 if self.merit is None else self.merit
+        return [
+            lambda rows: scores[rows],
+            lambda rows: np.nansum(self.confidence[rows], axis=1),
+            lambda rows: np.where(self.votes[rows] > 0, merit, 0).max(axis=1),
+        ]
 
 
 Scorer = Callable[[Slots], Floats]

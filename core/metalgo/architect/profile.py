@@ -17,17 +17,32 @@ from typing import Any
 
 import numpy as np
 
+from metalgo.architect.search import GeneralizedHybridization
 from metalgo.engines import Engine, as_engine
 from metalgo.errors import UsageError
 from metalgo.files import StrPath, atomic_path
 from metalgo.models import BoostedTrees, Logistic
 from metalgo.patterns.cascade import Cascade
-from metalgo.patterns.confusion import ConfusionMatrix
+from metalgo.patterns.combination import Combination
+from metalgo.patterns.confidence import AbsoluteConfidence, DifferentialConfidence
+from metalgo.patterns.confusion import ConfusionMatrix, WeightedConfusionMatrix
+from metalgo.patterns.confusion_feedback import ConfusionMatrixFeedback
+from metalgo.patterns.corrected import Corrected
 from metalgo.patterns.decisioner import Decisioner, ExpertDecisioner
+from metalgo.patterns.expert_feedback import ExpertFeedback
+from metalgo.patterns.feedback import Feedback
+from metalgo.patterns.majority import MajorityOrBestEngine, MajorityOrConfusionMatrix
+from metalgo.patterns.precision import RequiredPrecision
+from metalgo.patterns.regional import RegionalOptimization
+from metalgo.patterns.secondary import SelectionWithSecondaryEngines
 from metalgo.patterns.selection import PredictiveSelection
+from metalgo.patterns.sensitivity import SensitivityAnalysis
 from metalgo.patterns.sequential_try import SequentialTry
 from metalgo.patterns.substitute import ConstrainedSubstitute
+from metalgo.patterns.task_completion import ProofByTaskCompletion
+from metalgo.patterns.tessellation import TessellationRecombination, TessellationWithExpert
 from metalgo.patterns.tiers import RiskTiers
+from metalgo.patterns.transformation import OutputSpaceTransformation
 from metalgo.patterns.voting import Voting, WeightedVoting
 
 FORMAT = 1
@@ -49,10 +64,29 @@ _KINDS: dict[str, Any] = {
         *(BoostedTrees, Logistic),
         *(
             Cascade,
+            AbsoluteConfidence,
+            Combination,
+            DifferentialConfidence,
+            MajorityOrBestEngine,
+            MajorityOrConfusionMatrix,
+            OutputSpaceTransformation,
+            RequiredPrecision,
+            SelectionWithSecondaryEngines,
+            TessellationRecombination,
+            TessellationWithExpert,
+            WeightedConfusionMatrix,
+            ConfusionMatrixFeedback,
+            Corrected,
+            ExpertFeedback,
+            Feedback,
+            ProofByTaskCompletion,
+            RegionalOptimization,
+            SensitivityAnalysis,
             ConfusionMatrix,
             ConstrainedSubstitute,
             Decisioner,
             ExpertDecisioner,
+            GeneralizedHybridization,
             PredictiveSelection,
             RiskTiers,
             SequentialTry,

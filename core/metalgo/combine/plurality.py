@@ -5,6 +5,8 @@ import numpy as np
 from metalgo.arrays import Floats, Integers
 from metalgo.combine.weights import normalised, smoothed_accuracy, voting_weights
 
+_BLOCK = 2**14  # items counted at a time, so that their ballots stay in the processor's cache
+
 
 def plurality(votes: Integers, weights: Floats | None = None) -> tuple[Integers, Floats]:
     """Return each item's winning label, and its share of the weight.
@@ -16,7 +18,29 @@ def plurality(votes: Integers, weights: Floats | None = None) -> tuple[Integers,
     >>> winners.tolist(), shares.tolist()
     ([9, 4], [0.5, 0.75])
     """
-    weights = normalised(np.ones(votes.shape[1]) if weights is None else weights)
+    winners, shares = np.empty(len(votes), votes.dtype), np.empty(len(votes))
+    for start in range(0, len(votes), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        winners[block], shares[block] = (
+            _count(votes[block]) if weights is None else _weigh(votes[block], normalised(weights))
+        )
+    return winners, shares
+
+
+def _count(votes: Integers) -> tuple[Integers, Floats]:
+    """Equal votes, on bytes where the labels fit: each pair of engines is compared once."""
+    engines, bits = votes.shape[1], int(np.bitwise_or.reduce(votes, axis=None))
+    if not 0 <= bits < 256 or engines > 255:
+        return _weigh(votes, np.full(engines, 1 / engines))
+    ballots = np.ascontiguousarray(votes.astype(np.uint8).T)
+    backers = np.zeros_like(ballots)
+    for engine in range(engines):  # a label's first backer ends with its full count
+        (ballots[engine:] == ballots[engine]).view(np.uint8).sum(axis=0, out=backers[engine], dtype=np.uint8)
+    best = (backers.astype(np.uint16) * 256 + ballots).max(axis=0)  # by count, and then by label
+    return best & 255, (best >> 8) / engines
+
+
+def _weigh(votes: Integers, weights: Floats) -> tuple[Integers, Floats]:
     ballots = np.ascontiguousarray(votes.T)
     winners, shares = ballots[0].copy(), np.zeros(len(votes))
     for label in ballots:  # only what an engine said can win, however many classes there are

@@ -1,6 +1,6 @@
 """From engines' accuracies to voting weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -17,6 +17,14 @@ def normalised(weights: Floats) -> Floats:
     """Scale weights to sum to 1. If all are zero, they become equal."""
     total = weights.sum()
     return weights / total if total > 0 else np.full(len(weights), 1 / len(weights))
+
+
+def checked_weights(given: Sequence[float], engines: int) -> Floats:
+    """Return a caller's weights as an array, if there is one for each engine and none is negative."""
+    weights = np.asarray(given, float)
+    if weights.shape != (engines,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise UsageError(f"Give {engines} weights of 0 or more, one an engine; got {given}.")
+    return weights
 
 
 SCHEMES: dict[str, Callable[[Floats, int], Floats]] = {

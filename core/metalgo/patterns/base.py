@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
-from metalgo.arrays import Objects, objects
+from metalgo.arrays import Floats, Objects, objects
+from metalgo.combine.weights import smoothed_accuracy
 from metalgo.engines import Engine, Failure, as_engine, failed
 from metalgo.errors import UsageError
 
 if TYPE_CHECKING:
     from metalgo.evaluate.evidence import Evidence
     from metalgo.run import Batch, Run
-    from metalgo.task import Scorer, Slots
+    from metalgo.task import Scorer, Slots, Task
 
 T = TypeVar("T")
 
@@ -61,6 +62,15 @@ class Pattern(ABC):
                 f"The pattern {self.name!r} has not been fitted; use the result of its fit method."
             )
         return value
+
+    def _task_method(self, task: Task, name: str) -> Callable[[Objects], Any]:
+        """Return a method that not every task has: `decisions`, `confidence` or `margin`."""
+        method: Callable[[Objects], Any] | None = getattr(task, name, None)
+        if method is None:
+            raise UsageError(
+                f"The pattern {self.name!r} needs a task with a {name} method; choose another pattern."
+            )
+        return method
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +125,22 @@ def leaves(engine: Engine) -> Iterator[Engine]:
             yield from leaves(part)
     else:
         yield engine
+
+
+def case_weights(evidence: Evidence) -> Floats:
+    """Return how much each case counts."""
+    return np.ones(len(evidence)) if evidence.weights is None else evidence.weights
+
+
+def best_first(engines: Iterable[Engine], evidence: Evidence) -> list[Engine]:
+    """Sort engines by their held-out errors. Equals keep their order."""
+    return sorted(engines, key=lambda engine: float(evidence.trial(engine).losses.errors.sum()))
+
+
+def accuracies(engines: Iterable[Engine], evidence: Evidence) -> Floats:
+    """Return each engine's smoothed held-out accuracy."""
+    losses = [evidence.trial(engine).losses for engine in engines]
+    return np.array([smoothed_accuracy(loss.errors.sum(), loss.out_of.sum()) for loss in losses])
 
 
 def first_answer(engines: Iterable[Engine], items: Batch, run: Run) -> Objects:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from metalgo.arrays import Floats, Objects
+from metalgo.arrays import Floats, Integers, Objects
 from metalgo.combine.votes import vote_share
 from metalgo.engines import failed
 from metalgo.errors import UsageError
@@ -50,24 +50,25 @@ class Decisioner(Fusion):
         said = [evidence.trial(member).outputs for member in self.members]
         answered = ~np.all([failed(column) for column in said], axis=0)
         usable, said = evidence[answered], [column[answered] for column in said]
-        lessons: list[tuple[Floats, Floats]] = []
+        lessons: list[tuple[Floats, Floats, Integers]] = []
         model = None
         for _ in range(self.rounds):
             lessons += self._lessons(usable, said, model)
-            table, targets = (np.concatenate(column) for column in zip(*lessons, strict=True))
-            model = BoostedTrees.fit(table, targets, trees=self.trees, leaves=self.leaves)
+            table, targets, cases = (np.concatenate(column) for column in zip(*lessons, strict=True))
+            weights = None if usable.weights is None else usable.weights[cases]
+            model = BoostedTrees.fit(table, targets, trees=self.trees, leaves=self.leaves, weights=weights)
         return replace(super().fit(evidence), model_=model)
 
     def _lessons(
         self, evidence: Evidence, said: Sequence[Objects], model: BoostedTrees | None
-    ) -> list[tuple[Floats, Floats]]:
-        """Assemble the cases with `model`, or by vote, and note each candidate's features and target."""
+    ) -> list[tuple[Floats, Floats, Integers]]:
+        """Assemble the cases with `model`, or by vote; note each candidate's features, target and case."""
         task, lessons = evidence.run.task, []
 
         def score(slots: Slots) -> Floats:
             table, targets = self._table(slots), task.targets(evidence.items, slots, evidence.truths)
             known = ~np.isnan(targets)
-            lessons.append((table[known], targets[known]))
+            lessons.append((table[known], targets[known], slots.item[known]))
             return _mean_confidence(slots) if model is None else model(table)
 
         list(task.assemble(evidence.items, task.align(evidence.items, said), score))
@@ -97,13 +98,18 @@ class ExpertDecisioner(Fusion):
     vote_weight: float = 0.5
 
     def score(self, slots: Slots) -> Floats:
-        rating = np.asarray(self.expert(slots), float)
-        if rating.shape != (len(slots),) or ((rating < 0) | (rating > 1)).any():
-            raise UsageError(
-                f"An expert gives each of the {len(slots)} candidates a rating from 0 to 1; got {rating}."
-            )
-        mixed = self.vote_weight * _mean_confidence(slots) + (1 - self.vote_weight) * rating
-        return np.where(rating > 0, mixed, np.nan)
+        return expert_scores(slots, self.expert, self.vote_weight)
+
+
+def expert_scores(slots: Slots, expert: Scorer, vote_weight: float) -> Floats:
+    """Mix an expert's ratings with the members' mean confidence. A rating of 0 rules a candidate out."""
+    rating = np.asarray(expert(slots), float)
+    if rating.shape != (len(slots),) or ((rating < 0) | (rating > 1)).any():
+        raise UsageError(
+            f"An expert gives each of the {len(slots)} candidates a rating from 0 to 1; got {rating}."
+        )
+    mixed = vote_weight * _mean_confidence(slots) + (1 - vote_weight) * rating
+    return np.where(rating > 0, mixed, np.nan)
 
 
 def _mean_confidence(slots: Slots) -> Floats:

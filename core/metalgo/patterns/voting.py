@@ -10,9 +10,8 @@ import numpy as np
 
 from metalgo.arrays import Floats, Objects
 from metalgo.combine.votes import vote_share
-from metalgo.combine.weights import smoothed_accuracy, voting_weights
-from metalgo.errors import UsageError
-from metalgo.patterns.base import Fusion
+from metalgo.combine.weights import checked_weights, voting_weights
+from metalgo.patterns.base import Fusion, accuracies
 
 if TYPE_CHECKING:
     from metalgo.evaluate.evidence import Evidence
@@ -40,9 +39,7 @@ class Voting(Fusion):
         return np.where(share < self.quorum, np.nan, share)
 
     def fit(self, evidence: Evidence) -> Self:
-        losses = [evidence.trial(member).losses for member in self.members]
-        accuracy = [smoothed_accuracy(loss.errors.sum(), loss.out_of.sum()) for loss in losses]
-        return replace(super().fit(evidence), accuracy_=np.array(accuracy))
+        return replace(super().fit(evidence), accuracy_=accuracies(self.members, evidence))
 
     @property
     def member_weights(self) -> Floats:
@@ -75,9 +72,4 @@ class WeightedVoting(Voting):
     def member_weights(self) -> Floats:
         if self.weights is None:
             return voting_weights(self._learned(self.accuracy_), self.scheme, classes=self.classes)
-        weights = np.asarray(self.weights, float)
-        if weights.shape != (len(self.members),) or not (np.isfinite(weights) & (weights >= 0)).all():
-            raise UsageError(
-                f"Give {len(self.members)} weights of 0 or more, one an engine; got {self.weights}."
-            )
-        return weights
+        return checked_weights(self.weights, len(self.members))

@@ -13,5 +13,13 @@ def test_plurality_matches_counting_ties_included(weights):
     assert shares == pytest.approx(totals / weights.sum())
 
 
+@pytest.mark.parametrize(("low", "high"), [(0, 3), (253, 256), (254, 258), (-2, 2)])
+def test_equal_votes_are_counted_as_equal_weights_are(low, high):
+    votes = np.random.default_rng(0).integers(low, high, (20_000, 6))
+    (winners, shares), (expected, expected_shares) = plurality(votes), plurality(votes, np.ones(6))
+    assert np.array_equal(winners, expected)
+    assert np.allclose(shares, expected_shares)
+
+
 def test_a_lone_engine_has_all_the_weight():
     assert agreement_weights(np.array([[1], [0]]), np.ones(2)).tolist() == [1]

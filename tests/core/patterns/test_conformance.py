@@ -1,12 +1,18 @@
-"""What holds for every pattern that answers the task. `RiskTiers` gives categories, and is nested here."""
+"""What holds for every pattern that answers the task, on labels, rankings and scores alike.
 
+To cover a new pattern, add a row to `PATTERNS`. `RiskTiers` gives categories, and is nested here.
+"""
+
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
 
 import metalgo
-from metalgo import EngineError, Profile, Run, UsageError, fit
+from metalgo import EngineError, Labels, Profile, Rankings, Run, Scores, UsageError
+from metalgo.arrays import objects
+from metalgo.combine.rules import RULES
 from metalgo.models import Logistic
 
 
@@ -23,6 +29,11 @@ def nested(members):
     return metalgo.ConstrainedSubstitute([metalgo.WeightedVoting([metalgo.Voting(members), *members])])
 
 
+def gates_over_rules(members):
+    inner = [metalgo.Combination(members, rule="product"), metalgo.MajorityOrBestEngine(members)]
+    return metalgo.AbsoluteConfidence(inner)
+
+
 PATTERNS = {
     "voting": metalgo.Voting,
     "weighted-voting": metalgo.WeightedVoting,
@@ -32,13 +43,58 @@ PATTERNS = {
     "selection": partial(metalgo.PredictiveSelection, category=size),
     "tiered": tiered,
     "nested": nested,
+    "gates-over-rules": gates_over_rules,
+    **{rule: partial(metalgo.Combination, rule=rule) for rule in RULES},
+    "tessellation": metalgo.TessellationRecombination,
+    "tessellation-with-expert": metalgo.TessellationWithExpert,
+    "confusion-matrix": metalgo.ConfusionMatrix,
+    "weighted-confusion-matrix": metalgo.WeightedConfusionMatrix,
+    "transformation": metalgo.OutputSpaceTransformation,
+    "secondary-engines": partial(metalgo.SelectionWithSecondaryEngines, category=size),
+    "required-precision": partial(metalgo.RequiredPrecision, precision=0.6),
+    "cascade": partial(metalgo.Cascade, least=0.5),
+    "majority-or-confusion-matrix": metalgo.MajorityOrConfusionMatrix,
+    "majority-or-best-engine": metalgo.MajorityOrBestEngine,
+    "differential-confidence": metalgo.DifferentialConfidence,
+    "absolute-confidence": metalgo.AbsoluteConfidence,
+}
+NOTHING_TO_LEARN = {*RULES, "cascade"}
+# Each level's task, and how an engine says a label at that level.
+LEVELS = {
+    "labels": (Labels(), int),
+    "rankings": (Rankings(), lambda label: [label, 1 - label]),
+    "scores": (Scores([0, 1]), lambda label: np.array([0.8, 0.2] if label == 0 else [0.2, 0.8])),
 }
 ITEMS = range(100)
 
 
 @pytest.fixture(params=PATTERNS)
-def build(request):
-    return PATTERNS[request.param]
+def row(request):
+    return request.param
+
+
+@pytest.fixture
+def build(row):
+    return PATTERNS[row]
+
+
+@pytest.fixture(params=LEVELS)
+def level(request):
+    return LEVELS[request.param]
+
+
+@pytest.fixture
+def task(level):
+    return level[0]
+
+
+@pytest.fixture
+def make(make, level):
+    def at_level(name, **faults):
+        plain = make(name, **faults)
+        return replace(plain, function=lambda number: level[1](plain.function(number)))
+
+    return at_level
 
 
 @pytest.fixture
@@ -46,46 +102,63 @@ def members(make):
     return [make(name, wrong=range(start, start + 10)) for name, start in [("a", 0), ("b", 45), ("c", 90)]]
 
 
-def test_fitting_returns_a_copy_no_worse_than_a_member(build, members, cases):
+@pytest.fixture
+def fit(cases, task):
+    return partial(metalgo.fit, cases=cases, task=task)
+
+
+@pytest.fixture
+def decide(task):
+    return lambda system, items: task.decisions(objects(Run(items, task).result(system))).tolist()
+
+
+def test_fitting_returns_a_copy_no_worse_than_a_member(row, build, members, fit, decide):
     pattern = build(members)
-    fitted = fit(pattern, cases)
-    assert (pattern.learns, fitted.learns) == (True, False)
-    assert sum(output != n % 2 for n, output in enumerate(Run(ITEMS).result(fitted))) <= 10
+    fitted = fit(pattern)
+    assert (pattern.learns, fitted.learns) == (row not in NOTHING_TO_LEARN, False)
+    assert sum(label != n % 2 for n, label in enumerate(decide(fitted, ITEMS))) <= 10
 
 
-def test_answers_do_not_depend_on_the_batch(build, members, cases):
-    fitted = fit(build(members), cases)
-    assert [Run([n]).result(fitted)[0] for n in ITEMS[::7]] == Run(ITEMS).result(fitted)[::7]
-    assert Run([]).result(fitted) == []
+def test_answers_have_the_members_type_and_do_not_depend_on_the_batch(build, members, fit, decide, task):
+    fitted = fit(build(members))
+    assert [decide(fitted, [n])[0] for n in ITEMS[::7]] == decide(fitted, ITEMS)[::7]
+    assert decide(fitted, []) == []
+    assert set(map(type, Run(ITEMS, task).result(fitted))) == {type(members[0].function(0))}
 
 
-def test_a_crashing_member_abstains(build, make, cases):
+def test_a_crashing_member_abstains(build, make, fit, decide):
     members = [make("a", cost=2), make("b", crashes=[101]), make("dead", crashes=range(200), cost=9)]
-    assert Run([100, 101]).result(fit(build(members), cases)) == [0, 1]
+    assert decide(fit(build(members)), [100, 101]) == [0, 1]
 
 
 @pytest.mark.parametrize("crashes", [[101], range(200)])
-def test_no_member_left_is_an_error(build, make, cases, crashes):
-    fitted = fit(build([make(name, crashes=crashes) for name in "ab"]), cases)
+def test_no_member_left_is_an_error(build, make, fit, task, crashes):
+    fitted = fit(build([make(name, crashes=crashes) for name in "ab"]))
     with pytest.raises(EngineError):
-        Run([101]).result(fitted)
+        Run([101], task).result(fitted)
 
 
-def test_the_trace_accounts_for_all_the_time(build, members, cases, clock):
-    fitted, run = fit(build(members), cases), Run(ITEMS)
+def test_a_tie_goes_to_the_first_member_or_the_first_class(build, make, fit, decide):
+    fitted = fit(build([make("a"), make("b", wrong=[100, 101])]))
+    assert decide(fitted, [100, 101]) in ([0, 1], [0, 0])
+
+
+def test_the_trace_accounts_for_all_the_time_and_blames_nobody(build, members, fit, task, clock):
+    fitted, run = fit(build(members)), Run(ITEMS, task)
     started = clock.now
     run.result(fitted)
     assert sum(run.trace.seconds.values()) == clock.now - started >= 100
+    assert not run.trace.failures
 
 
-def test_a_profile_gives_the_same_answers_from_plain_functions(build, members, cases, tmp_path):
-    fitted = fit(build(members), cases)
+def test_a_profile_gives_the_same_answers_from_plain_functions(build, members, fit, task, tmp_path):
+    fitted = fit(build(members))
     Profile({"system": fitted}).save(tmp_path / "p")
     for member in members:
         member.function.__name__ = member.name
     loaded = Profile.load(tmp_path / "p", [size, *(member.function for member in members)]).systems["system"]
     assert not loaded.learns
-    assert Run(ITEMS).result(loaded) == Run(ITEMS).result(fitted)
+    assert np.array_equal(Run(ITEMS, task).result(loaded), Run(ITEMS, task).result(fitted))
 
 
 def test_members_are_required(build):
