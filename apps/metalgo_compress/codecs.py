@@ -105,7 +105,9 @@ def _suited(original: Original, picture: Picture, settings: Settings) -> list[Co
         if settings.format == "best":  # an AVIF written here would play for ever
             return [WEBP] if picture.loop else [AVIF, WEBP]
         return [{"GIF": GIF_PALETTE, "WEBP": WEBP, "AVIF": AVIF}.get(original.format, PNG_PALETTE)]
-    palettes = [PNG_PALETTE] if picture.is_graphic and not original.is_lossy else []
+    # Only a real score can tell whether a palette bands a gradient.
+    may_band = settings.effort == "fast" and picture.frames[0].getcolors(4096) is None
+    palettes = [PNG_PALETTE] if picture.is_graphic and not (original.is_lossy or may_band) else []
     if settings.format == "best" and picture.area <= _MOST_AVIF_PIXELS:
         return [AVIF, *palettes]
     if settings.format == "best" and picture.has_alpha:

@@ -10,7 +10,8 @@ from typing import Any
 import joblib
 
 from metalgo import Comparison, Engine, Pattern, Profile, UsageError
-from metalgo.architect.deployment import outdoes, with_newcomers
+from metalgo.architect.deployment import with_newcomers
+from metalgo.architect.objective import outdoes
 from metalgo.errors import GoalError
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence

@@ -1,7 +1,8 @@
 """`metalgo engines`."""
 
-from metalgo_kit.apps import hooks, installed_apps
+from metalgo_kit.apps import EngineStatus, hooks, installed_apps
 from metalgo_kit.options import JsonFlag
+from metalgo_kit.outside import offered_engines
 from metalgo_kit.streams import say, say_json
 from metalgo_kit.tables import Table
 from metalgo_kit.terminal import show_table
@@ -10,6 +11,10 @@ from metalgo_kit.terminal import show_table
 def engines(*, json: JsonFlag = False) -> None:
     """List the engines, and how to get those that are missing."""
     found = [(name, engine) for name, app in installed_apps().items() for engine in hooks(app).list_engines()]
+    found += [
+        ("add-on", EngineStatus(name, f"{target}; use --engine {name}"))
+        for name, target in offered_engines().items()
+    ]
     if json:
         say_json([{"app": app, **engine._asdict(), "available": not engine.remedy} for app, engine in found])
         return

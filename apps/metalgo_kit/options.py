@@ -3,11 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from metalgo.errors import UsageError
+
+if TYPE_CHECKING:
+    from metalgo.architect.objective import Objective
 
 OutputFolder = Annotated[Path, Parameter(name=["--out", "-o"], metavar="DIR", help="The folder to write to.")]
 OutputFile = Annotated[Path, Parameter(name=["--out", "-o"], metavar="FILE", help="The file to write.")]
@@ -47,6 +50,31 @@ class Choice:
             raise UsageError(f"--using {self.using} is no engine or pattern; choose from {', '.join(names)}")
 
 
+@Parameter(name="*", group="Objective")
+@dataclass(frozen=True, kw_only=True)
+class Aim:
+    """What `fit` seeks, if not simply the least error."""
+
+    time_limit: Annotated[
+        float | None, Parameter(metavar="SECONDS", help="The most time an image or page.")
+    ] = None
+    tolerance: Annotated[
+        float | None,
+        Parameter(metavar="ERROR", help="Take the fastest system this close to the least error."),
+    ] = None
+    robust: Annotated[bool, Parameter(help="Judge by the worst image or page.")] = False
+
+    def objective(self, scale: float = 1) -> "Objective":
+        """`scale` is that of the errors in the app's table, in which the tolerance is given."""
+        from metalgo.architect.objective import (
+            Objective,
+        )  # most commands do without NumPy until they start work
+
+        tolerance = None if self.tolerance is None else self.tolerance / scale
+        return Objective(time_limit=self.time_limit, tolerance=tolerance, robust=self.robust)
+
+
 # The values of a command's parameters when none of their options is given.
 COMMON = Common()
 CHOICE = Choice()
+AIM = Aim()

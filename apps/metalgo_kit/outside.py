@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -71,7 +72,10 @@ class Outside:
     @property
     def functions(self) -> dict[str, UserFunction]:
         """The functions of `--engine`, by name."""
-        pairs = (_split("--engine", "NAME=module:function", text) for text in self.engine)
+        offered = (
+            {name: f"{name}={target}" for name, target in offered_engines().items()} if self.engine else {}
+        )
+        pairs = (_split("--engine", "NAME=module:function", offered.get(text, text)) for text in self.engine)
         return {name: UserFunction(target, str(Path.cwd())) for name, target in pairs}
 
     @property
@@ -94,6 +98,11 @@ class Outside:
 
 
 OUTSIDE = Outside()
+
+
+def offered_engines() -> dict[str, str]:
+    """The functions that installed packages offer, which `--engine NAME` calls for. Nothing is imported."""
+    return {entry.name: f"{entry.module}:{entry.attr}" for entry in entry_points(group="metalgo.engines")}
 
 
 def find_outputs(folder: Path, inputs: Iterable[Path], accept: Accept) -> dict[Path, Path]:

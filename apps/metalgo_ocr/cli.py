@@ -19,7 +19,7 @@ from metalgo_kit.comparisons import Layout, comparison_blocks, present
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.guards import check_outputs
 from metalgo_kit.inputs import find_inputs
-from metalgo_kit.options import CHOICE, COMMON, Choice, Common, OutputFile, OutputFolder
+from metalgo_kit.options import AIM, CHOICE, COMMON, Aim, Choice, Common, OutputFile, OutputFolder
 from metalgo_kit.outside import OUTSIDE, Outside, find_outputs
 from metalgo_kit.report import Block, Paragraph, Section, write_report
 from metalgo_kit.run import demo_batch, run_batch
@@ -132,6 +132,7 @@ def fit(
     out: OutputFile,
     corrections: Annotated[Path | None, Parameter(metavar="DIR")] = None,
     lang: Lang = "eng",
+    aim: Aim = AIM,
     choice: Choice = CHOICE,
     outside: Outside = OUTSIDE,
     common: Common = COMMON,
@@ -145,13 +146,22 @@ def fit(
     corrections
         A folder of filled-in NAME.review.csv files to learn from. The pages then need no true text.
     """
+    objective = aim.objective(LAYOUT.scale)
+    if corrections and aim != AIM:
+        raise UsageError("--corrections adds to the present default; choose that first, by a fit without it")
     if corrections:
         return _learn(data, corrections, out, parse_languages(lang), choice, outside, common)
     files = evaluation.labelled_pages(data)
     check_outputs(out, common.report, inputs=[*files.truths, *files.truths.values()], force=common.force)
     setup = _set_up(files.truths, choice, outside)
     profile, changes, found = evaluation.fit_files(
-        files, parse_languages(lang), setup, choice.using, common.jobs, quiet=common.quiet
+        files,
+        parse_languages(lang),
+        setup,
+        choice.using,
+        common.jobs,
+        objective=objective,
+        quiet=common.quiet,
     )
     if found.warning:
         warn(found.warning)

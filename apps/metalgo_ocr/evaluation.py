@@ -11,6 +11,7 @@ import numpy as np
 
 from metalgo import Batch, Comparison, Engine, Profile, Run
 from metalgo.architect.deployment import redeploy, with_newcomers
+from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.architect.setup import Setup
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
@@ -65,11 +66,12 @@ def fit(
     using: str | None = None,
     profile: Profile | StrPath | None = None,
     engines: Mapping[str, PageReader] | None = None,
+    objective: Objective = LEAST_ERROR,
     jobs: int | None = 1,
 ) -> Profile:
     """Choose and fit the best system for these pages. The present default stays unless it is outdone."""
     files, setup = labelled_pages(data), set_up(profile, engines)
-    fitted, _, findings = fit_files(files, parse_languages(lang), setup, using, jobs)
+    fitted, _, findings = fit_files(files, parse_languages(lang), setup, using, jobs, objective=objective)
     _warned(findings)
     return fitted
 
@@ -105,6 +107,7 @@ def fit_files(
     using: str | None,
     jobs: int | None,
     *,
+    objective: Objective = LEAST_ERROR,
     quiet: bool = True,
 ) -> tuple[Profile, Sequence[str], Findings]:
     """Return the new profile, what changed, and the findings, which show no pages."""
@@ -114,7 +117,11 @@ def fit_files(
             setup, profile=_with(setup.profile, default=suitable_system(setup, None, languages)[0])
         )
     evidence, _, left_out = _gather(files, languages, list(setup.systems.values()), jobs, quiet)
-    result = redeploy(setup, designs, evidence, using=using)
+    if objective.time_limit:  # it is given for a page, and the items are lines
+        objective = replace(
+            objective, time_limit=objective.time_limit * len(list(by_page(evidence.items))) / len(evidence)
+        )
+    result = redeploy(setup, designs, evidence, using=using, objective=objective)
     profile = result.profile
     if profile.figures["refitted"]:
         profile = _with(profile, languages=sorted(languages))

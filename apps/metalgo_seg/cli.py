@@ -14,7 +14,7 @@ from metalgo_kit.comparisons import Layout, comparison_blocks, present
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.guards import check_outputs
 from metalgo_kit.inputs import find_inputs
-from metalgo_kit.options import CHOICE, COMMON, Choice, Common, OutputFile, OutputFolder
+from metalgo_kit.options import AIM, CHOICE, COMMON, Aim, Choice, Common, OutputFile, OutputFolder
 from metalgo_kit.outside import OUTSIDE, Outside
 from metalgo_kit.report import Block, Paragraph, Section
 from metalgo_kit.run import demo_batch, run_batch
@@ -100,6 +100,7 @@ def fit(
     *data: Path,
     out: OutputFile,
     images: Images = IMAGES,
+    aim: Aim = AIM,
     choice: Choice = CHOICE,
     outside: Outside = OUTSIDE,
     common: Common = COMMON,
@@ -115,7 +116,14 @@ def fit(
     check_outputs(out, common.report, inputs=_all_files(files), force=common.force)
     preset, setup = _set_up(_segmenters(files.truths, outside), images, choice)
     result = evaluation.fit_files(
-        files, images.reading, preset, setup, choice.using, common.jobs, quiet=common.quiet
+        files,
+        images.reading,
+        preset,
+        setup,
+        choice.using,
+        common.jobs,
+        objective=aim.objective(),
+        quiet=common.quiet,
     )
     result.profile.save(out)
     remarks = [*result.changes, f"Use it with --profile {out}"]

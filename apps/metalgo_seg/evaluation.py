@@ -10,6 +10,7 @@ import joblib
 
 from metalgo import Comparison, Engine, Profile
 from metalgo.architect.deployment import Redeployment, redeploy, with_newcomers
+from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.architect.setup import Setup
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
@@ -55,11 +56,14 @@ def fit(
     using: str | None = None,
     profile: Profile | StrPath | None = None,
     engines: Mapping[str, Segmenter] | None = None,
+    objective: Objective = LEAST_ERROR,
     jobs: int | None = 1,
 ) -> Profile:
     """Choose and fit the best system for these images. The present default stays unless it is outdone."""
     reading = Reading(diameter=diameter, channel=channel)
-    return fit_files(labelled_images(data), reading, *set_up(preset, profile, engines), using, jobs).profile
+    return fit_files(
+        labelled_images(data), reading, *set_up(preset, profile, engines), using, jobs, objective=objective
+    ).profile
 
 
 def labelled_images(data: Data) -> Images:
@@ -94,11 +98,12 @@ def fit_files(
     using: str | None,
     jobs: int | None,
     *,
+    objective: Objective = LEAST_ERROR,
     quiet: bool = True,
 ) -> Redeployment:
     setup.system(using)
     evidence, left_out = _gather(files, reading, preset, list(setup.systems.values()), jobs, quiet)
-    result = redeploy(setup, preset.designs, evidence, using=using)
+    result = redeploy(setup, preset.designs, evidence, using=using, objective=objective)
     return replace(result, comparison=replace(result.comparison, left_out=left_out))
 
 

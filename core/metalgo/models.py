@@ -56,13 +56,15 @@ class BoostedTrees:
         return positive
 
     @classmethod
-    def fit(cls, table: Floats, targets: Floats, *, trees: int, leaves: int) -> BoostedTrees:
+    def fit(
+        cls, table: Floats, targets: Floats, *, trees: int, leaves: int, weights: Floats | None = None
+    ) -> BoostedTrees:
         from skl2onnx import to_onnx
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         if not _has_both_classes(targets):
             return cls(None, _base_rate(targets))
-        rows, labels, weights = _as_classes(table.astype(np.float32), targets)
+        rows, labels, weights = _as_classes(table.astype(np.float32), targets, weights)
         rows[:, np.isnan(rows).all(axis=0)] = 0  # scikit-learn cannot bin a column with no values
         model = HistGradientBoostingClassifier(
             max_iter=trees,
@@ -93,10 +95,13 @@ def _base_rate(targets: Floats) -> float:
     return smoothed_accuracy(float((1 - targets).sum()), len(targets))
 
 
-def _as_classes(table: Floats, targets: Floats) -> tuple[Floats, Mask, Floats | None]:
+def _as_classes(
+    table: Floats, targets: Floats, weights: Floats | None = None
+) -> tuple[Floats, Mask, Floats | None]:
     """A classifier takes a target of 0.7 as a yes of weight 0.7 and a no of weight 0.3."""
     yes, no = targets > 0, targets < 1
     if not (yes & no).any():
-        return table, yes, None
-    labels = np.repeat([True, False], [yes.sum(), no.sum()])
-    return np.concatenate([table[yes], table[no]]), labels, np.concatenate([targets[yes], 1 - targets[no]])
+        return table, yes, weights
+    labels, whole = np.repeat([True, False], [yes.sum(), no.sum()]), 1 if weights is None else weights
+    shares = np.concatenate([(targets * whole)[yes], ((1 - targets) * whole)[no]])
+    return np.concatenate([table[yes], table[no]]), labels, shares

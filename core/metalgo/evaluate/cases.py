@@ -15,11 +15,9 @@ from metalgo.evaluate.labelled import AnyCases, Case, Cases, as_cases, as_weight
 from metalgo.evaluate.leakage import LeakageWarning, suspects
 from metalgo.evaluate.observation import observe
 from metalgo.evaluate.outputs import infer_task
-from metalgo.evaluate.regression import Average, Numbers
 from metalgo.evaluate.sources import Sources, Stored, as_engines
 from metalgo.evaluate.whole_set import NamedScorer, WholeSet, is_whole_set
 from metalgo.patterns.base import Pattern
-from metalgo.patterns.selection import PredictiveSelection
 from metalgo.task import Task
 from metalgo.tasks.labels import Metric
 
@@ -78,7 +76,7 @@ def compare(
     doubts = _doubts(plain, evidence)
     for doubt in doubts:
         warnings.warn(doubt, LeakageWarning, stacklevel=2)
-    systems += [pattern for pattern in _patterns(plain, evidence, sorter) if pattern.name not in taken]
+    systems += [pattern for pattern in applicable(plain, evidence, sorter) if pattern.name not in taken]
     categories = evidence.trial(sorter).outputs if sorter else None
     return replace(assess(evidence, systems, categories=categories, metric=whole), warnings=doubts)
 
@@ -139,15 +137,6 @@ def _metrics(metric: Metric | WholeSet | str | None) -> tuple[Metric | None, Who
     if isinstance(metric, str):
         return None, NamedScorer.named(metric)
     return (None, metric) if isinstance(metric, WholeSet) else (metric, None)
-
-
-def _patterns(engines: Sequence[Engine], evidence: Evidence, category: Engine | None) -> list[Pattern]:
-    if not isinstance(evidence.run.task, Numbers):
-        return applicable(engines, evidence, category)
-    if len(engines) < 2:
-        return []
-    averages = [Average(engines), Average(engines, name="median", median=True)]
-    return [*averages, *([PredictiveSelection([*engines, *averages], category=category)] if category else [])]
 
 
 def _doubts(engines: Sequence[Engine], evidence: Evidence) -> list[str]:

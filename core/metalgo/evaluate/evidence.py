@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from metalgo.arrays import Floats, Integers, Mask, Objects, objects
 from metalgo.engines import Engine
-from metalgo.errors import InputError
+from metalgo.errors import InputError, UsageError
 from metalgo.evaluate import cache
 from metalgo.evaluate.observation import Observation
 from metalgo.patterns.base import Pattern, learns
@@ -44,7 +45,11 @@ class Trial:
     def losses(self) -> Losses:
         if self.whole:
             return self.whole.losses[self.evidence.items.positions]
-        return self.evidence.run.task.loss(self.evidence.items, self.outputs, self.evidence.truths)
+        losses = self.evidence.run.task.loss(self.evidence.items, self.outputs, self.evidence.truths)
+        if (weights := self.evidence.weights) is None:
+            return losses
+        counts: dict[str, Floats] = {name: values * weights for name, values in losses.counts.items()}
+        return Losses(losses.errors * weights, losses.out_of * weights, counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +57,7 @@ class Evidence:
     """Cases to fit and try patterns on. `groups` numbers the patient, book or image that each belongs to.
 
     A group is never split between fitting and trying. If there is only one, it is cut into blocks.
+    `weights` say how much each case counts, 1 being a whole case.
     """
 
     run: Run
@@ -60,13 +66,19 @@ class Evidence:
     groups: Integers
     fold_count: int = 5
     whole: Evidence | None = None
+    weights: Floats | None = None
     # Keyed by identity; each entry holds its engine, so that the identity cannot be reused.
     _fitted: dict[int, tuple[Engine, Engine]] = field(default_factory=dict, repr=False)
     _trials: dict[int, tuple[Engine, Trial]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def gather(
-        cls, observations: Iterable[Observation], task: Task | None = None, *, folds: int = 5
+        cls,
+        observations: Iterable[Observation],
+        task: Task | None = None,
+        *,
+        folds: int = 5,
+        weights: ArrayLike | None = None,
     ) -> Evidence:
         parts = list(observations)
         if not sum(len(part.truths) for part in parts):
@@ -78,7 +90,14 @@ class Evidence:
         groups = np.array(
             [numbers.setdefault(group, len(numbers)) for part in parts for group in part.groups]
         )
-        return cls(run, run.items, objects(np.concatenate([part.truths for part in parts])), groups, folds)
+        if weights is not None:
+            weights = np.asarray(weights, float)
+            if weights.shape != groups.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+                raise UsageError(
+                    f"Give a weight of 0 or more for each of the {len(groups)} cases; got {weights}."
+                )
+        truths = objects(np.concatenate([part.truths for part in parts]))
+        return cls(run, run.items, truths, groups, folds, weights=weights)
 
     def __len__(self) -> int:
         return len(self.items)
@@ -87,8 +106,15 @@ class Evidence:
         if kept.all():
             return self
         inner_folds = min(self.fold_count, 3)  # nesting multiplies the number of fits
+        weights = None if self.weights is None else self.weights[kept]
         return Evidence(
-            self.run, self.items[kept], self.truths[kept], self.groups[kept], inner_folds, self.whole or self
+            self.run,
+            self.items[kept],
+            self.truths[kept],
+            self.groups[kept],
+            inner_folds,
+            self.whole or self,
+            weights,
         )
 
     def fitted(self, engine: Engine) -> Engine:

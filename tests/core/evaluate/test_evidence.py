@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from metalgo import Pattern, Voting, WeightedVoting
-from metalgo.architect.deployment import outdoes
+from metalgo.architect.objective import outdoes
 from metalgo.evaluate.cases import gather
 from metalgo.evaluate.intervals import interval, resampled_rates, standard_error
 
