@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +9,7 @@ from typing import Annotated
 import numpy as np
 from cyclopts import App, Parameter
 
-from metalgo import PredictiveSelection, Profile, UsageError
+from metalgo import PredictiveSelection, Profile
 from metalgo.architect.deployment import outside_changes
 from metalgo.evaluate.comparison import Row
 from metalgo_ecg import evaluation, fusion
@@ -18,6 +17,7 @@ from metalgo_ecg.detection import Analysis, find_beats
 from metalgo_ecg.engines import ENGINES
 from metalgo_ecg.evaluation import Reading
 from metalgo_ecg.io import is_recording, recording_files
+from metalgo_ecg.options import SIGNAL, Rate, Signal
 from metalgo_ecg.outputs import SUFFIXES, summary, write_analysis, write_fused
 from metalgo_ecg.outside import StoredBeats
 from metalgo_ecg.profiles import SHIPPED_PROFILE, Setup
@@ -37,33 +37,6 @@ from metalgo_kit.tables import Table
 from metalgo_kit.terminal import show_table
 
 app = App(name="ecg", help="Find the heartbeats in ECG recordings.")
-
-Rate = Annotated[
-    float | None, Parameter(metavar="HZ", help="The sampling rate of files that do not state it.")
-]
-
-
-@Parameter(name="*", group="Reading")
-@dataclass(frozen=True, kw_only=True)
-class Signal:
-    lead: Annotated[
-        Sequence[str],
-        Parameter(
-            metavar="NAME|INDEX", show_default=False, help="Repeatable, from 0. Default: all ECG leads."
-        ),
-    ] = ()
-    fs: Rate = None
-
-    def __post_init__(self) -> None:
-        if self.fs is not None and not 100 <= self.fs <= 2000:
-            raise UsageError(f"--fs must be from 100 to 2,000 Hz, not {self.fs:g}")
-
-    @property
-    def reading(self) -> Reading:
-        return Reading(self.fs, tuple(self.lead))
-
-
-SIGNAL = Signal()
 
 
 @app.command

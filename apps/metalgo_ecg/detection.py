@@ -115,11 +115,13 @@ def analyze(
     return Analysis(recording, find_beats(recording, setup, using))
 
 
-def find_beats(recording: Recording, setup: Setup, using: str | None) -> Beats:
+def find_beats(
+    recording: Recording, setup: Setup, using: str | None, span_s: tuple[float, float] | None = None
+) -> Beats:
     system = setup.system(using)
     parts, traces, edges, unusable = [], [], [], []
     tiers: list[Objects] = []
-    for strip in strips(recording):
+    for strip in strips(recording, span_s=span_s):
         windows = strip.windows
         run = Run(windows, BeatTask())
         outputs = run.ask(system)
@@ -132,7 +134,9 @@ def find_beats(recording: Recording, setup: Setup, using: str | None) -> Beats:
         edges.append(strip.edges_s[:-1])
         unusable.append(np.clip(strip.unusable, strip.edges_s[0], strip.edges_s[-1]))
 
-    found, window_edges = Found.join(parts), np.r_[np.concatenate(edges), recording.duration_s]
+    found, window_edges = Found.join(parts), np.r_[np.concatenate(edges), strip.edges_s[-1]]
+    inside = (found.times_s >= window_edges[0]) & (found.times_s < window_edges[-1])
+    found = Found._make(column[inside] for column in found)
     window_tiers = np.concatenate(tiers)
     confidence = setup.calibration(system.name)(calibration_table(found, window_tiers))
     return Beats(

@@ -147,12 +147,14 @@ class Strip:
         return Template.of(self.signal, times[sure] - self.origin_s)
 
 
-def strips(recording: Recording, networks: Path = SHIPPED) -> Iterator[Strip]:
-    """Read and survey a recording one strip at a time."""
-    count = math.ceil(recording.duration_s / _LONGEST_STRIP_S)
-    length = math.ceil(recording.duration_s / count / WINDOW_S) * WINDOW_S
-    for start in range(0, math.ceil(recording.duration_s - 1e-9), length):
-        yield Strip.of(recording, start, start + length, networks)
+def strips(
+    recording: Recording, networks: Path = SHIPPED, span_s: tuple[float, float] | None = None
+) -> Iterator[Strip]:
+    """Read and survey a recording, or a span of it, one strip at a time."""
+    first, last = span_s or (0, recording.duration_s)
+    length = math.ceil((last - first) / math.ceil((last - first) / _LONGEST_STRIP_S) / WINDOW_S) * WINDOW_S
+    for start in range(0, math.ceil(last - first - 1e-9), length):
+        yield Strip.of(recording, first + start, min(first + start + length, last), networks)
 
 
 def stretches(windows: Iterable[Window]) -> list[Stretch]:
