@@ -110,7 +110,10 @@ class EstimatorEngine:
         import pandas as pd
 
         frame = pd.DataFrame(values)
-        return frame.set_axis(list(self.columns), axis=1).astype(self.columns) if self.columns else frame
+        if not self.columns:
+            return frame
+        by_name = frame[[str(label) for label in self.columns]]
+        return by_name.set_axis(list(self.columns), axis=1).astype(self.columns)
 
 
 def engine(

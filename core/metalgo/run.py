@@ -13,6 +13,7 @@ import numpy as np
 from metalgo.arrays import Integers, Mask, Objects, objects
 from metalgo.engines import Engine, Failure, attempt, failed
 from metalgo.errors import EngineError, UsageError
+from metalgo.evaluate.labelled import as_items
 from metalgo.patterns.base import Pattern
 from metalgo.tasks.labels import Labels
 from metalgo.trace import Record, Trace
@@ -56,7 +57,7 @@ class Run:
     """
 
     def __init__(self, items: Iterable[Any], task: Task | None = None) -> None:
-        source = items if isinstance(items, np.ndarray) else objects(items)
+        source = items if isinstance(items, np.ndarray) else as_items(items)
         self.items = Batch(source, np.arange(len(source)))
         self.task: Task = task or Labels()
         self.records: dict[str, Record] = {}

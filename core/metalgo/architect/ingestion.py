@@ -16,6 +16,8 @@ from metalgo.evaluate.cases import Cases, as_engines, gather
 from metalgo.evaluate.comparison import Comparison, assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.intervals import interval, resampled_rates
+from metalgo.evaluate.sources import Stored
+from metalgo.patterns.base import leaves
 from metalgo.run import Run
 from metalgo.task import Task
 from metalgo.tasks.labels import Labels, Metric
@@ -151,7 +153,20 @@ class Architect:
         return Profile({"default": self.system}, figures={"error": self.decisions[-1].error})
 
     def predict(self, items: Iterable[Any]) -> list[Any]:
-        """Run the deployed system. Where the task has labels, return those."""
+        """Run the deployed system. Where the task has labels, return those.
+
+        If the cases were a data frame, a frame's columns are matched by name and a 2-D array's by position.
+        """
+        if stored := sorted({engine.name for engine in leaves(self.system) if isinstance(engine, Stored)}):
+            raise UsageError(
+                f"Stored predictions cannot answer new items, and the system uses {stored}; "
+                "ingest the models that made them instead."
+            )
+        columns = self.cases.columns if isinstance(self.cases, Cases) else None
+        if columns and isinstance(items, np.ndarray) and items.ndim == 2:
+            if items.shape[1] != len(columns):
+                raise UsageError(f"Give the cases' {len(columns)} columns, in order; got {items.shape[1]}.")
+            items = np.rec.fromarrays(list(items.T), dtype=[(str(label), items.dtype) for label in columns])
         task = self._gathered.run.task
         outputs = Run(items, task).result(self.system)
         decisions = getattr(task, "decisions", None)

@@ -12,7 +12,7 @@ from metalgo.arrays import Mask, Objects
 from metalgo.engines import Engine
 from metalgo.errors import UsageError
 from metalgo.evaluate.evidence import Evidence
-from metalgo.patterns.base import Pattern, leaves
+from metalgo.patterns.base import Pattern, first_answer, leaves, with_stand_ins
 from metalgo.patterns.decisioner import Decisioner
 from metalgo.patterns.selection import PredictiveSelection
 from metalgo.run import Batch, Run
@@ -90,8 +90,8 @@ class GeneralizedHybridization(Pattern):
     """Search patterns and nestings of patterns over the members, to `depth` 1 or 2, and become the best.
 
     The definition is recalled from Simske (2013), not checked. `time_limit`, `tolerance` and `robust` are
-    those of an `Objective`. A simpler system wins unless the gain is beyond noise. The fitted copy keeps only
-    the winner.
+    those of an `Objective`. A simpler system wins unless the gain is beyond noise. The fitted copy runs the
+    winner, `chosen_`, and the members that it left out only where that fails.
     """
 
     _: KW_ONLY
@@ -103,9 +103,9 @@ class GeneralizedHybridization(Pattern):
     chosen_: Engine | None = None
 
     def __call__(self, items: Batch, run: Run) -> Objects:
-        return run.ask(self._learned(self.chosen_), items)
+        return first_answer([self._learned(self.chosen_), *self.members[1:]], items, run)
 
     def fit(self, evidence: Evidence) -> Self:
         objective = Objective(time_limit=self.time_limit, tolerance=self.tolerance, robust=self.robust)
         chosen = evidence.fitted(search(self.members, evidence, objective, depth=self.depth).winner)
-        return replace(self, members=[chosen], chosen_=chosen)
+        return replace(self, members=with_stand_ins(chosen, self.members, evidence), chosen_=chosen)

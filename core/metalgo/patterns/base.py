@@ -143,6 +143,13 @@ def accuracies(engines: Iterable[Engine], evidence: Evidence) -> Floats:
     return np.array([smoothed_accuracy(loss.errors.sum(), loss.out_of.sum()) for loss in losses])
 
 
+def with_stand_ins(chosen: Engine, members: Iterable[Engine], evidence: Evidence) -> list[Engine]:
+    """Return `chosen`, then those `members` that hold an engine which it lacks, fitted and best first."""
+    used = {engine.name for engine in leaves(chosen)}
+    spare = [member for member in members if any(engine.name not in used for engine in leaves(member))]
+    return [chosen, *map(evidence.fitted, best_first(spare, evidence))]
+
+
 def first_answer(engines: Iterable[Engine], items: Batch, run: Run) -> Objects:
     """Ask each engine in turn about the items on which those before it failed."""
     outputs, pending = np.empty(len(items), object), np.arange(len(items))

@@ -52,7 +52,7 @@ class ConfusionMatrixFeedback(Pattern):
 
     def __call__(self, items: Batch, run: Run) -> Objects:
         specialists, outputs = self._learned(self.specialists_), first_answer(self.members, items, run)
-        codes, labels = encode(outputs)
+        codes, labels = encode(_top_labels(outputs, run))
         chosen = [specialists.get(str(label)) for label in labels]
         for specialist in {id(member): member for member in chosen if member is not None}.values():
             sent = np.flatnonzero(np.array([*(member is specialist for member in chosen), False])[codes])
@@ -62,7 +62,8 @@ class ConfusionMatrixFeedback(Pattern):
 
     def fit(self, evidence: Evidence) -> Self:
         general = evidence.trial(self.members[0])
-        (true, assigned), labels = encode(np.stack([evidence.truths, general.outputs]))
+        said = _top_labels(general.outputs, evidence.run)
+        (true, assigned), labels = encode(np.stack([evidence.truths, said]))
         specialists: dict[str, Engine] = {}
         for group in _confused(true, assigned, len(labels), self.confusion) if self.members[1:] else ():
             sent = np.isin(assigned, group)
@@ -71,6 +72,11 @@ class ConfusionMatrixFeedback(Pattern):
             if beyond_noise(general.losses.errors[sent] - cases.trial(best).losses.errors, cases.groups):
                 specialists |= dict.fromkeys(map(str, labels[group]), cases.fitted(best))
         return replace(super().fit(evidence), specialists_=specialists)
+
+
+def _top_labels(outputs: Objects, run: Run) -> Objects:
+    labels: Objects = run.task.decisions(outputs) if hasattr(run.task, "decisions") else outputs
+    return labels
 
 
 def _confused(true: Integers, assigned: Integers, classes: int, least: float) -> list[Integers]:

@@ -11,7 +11,7 @@ import numpy as np
 from metalgo.arrays import Objects
 from metalgo.errors import UsageError
 from metalgo.evaluate.intervals import beyond_noise
-from metalgo.patterns.base import Pattern
+from metalgo.patterns.base import Pattern, first_answer, with_stand_ins
 from metalgo.patterns.voting import WeightedVoting
 
 if TYPE_CHECKING:
@@ -29,7 +29,8 @@ class SensitivityAnalysis(Pattern):
     then dropped one at a time, the least missed first, while error stays within noise of the whole pattern's.
 
     The findings stay with the fitted copy: `errors_` has the error at each value, `without_` the error that
-    leaving out each engine adds, and `dropped_` the names of those that went.
+    leaving out each engine adds, and `dropped_` the names of those that went. These run only where the
+    reduced pattern, `members[0]`, fails.
 
     >>> from metalgo import fit
     >>> system = fit(SensitivityAnalysis([str.upper, str.lower]), [(c, c.upper()) for c in "abcdef"])
@@ -47,7 +48,7 @@ class SensitivityAnalysis(Pattern):
 
     def __call__(self, items: Batch, run: Run) -> Objects:
         self._learned(self.dropped_)
-        return run.ask(self.members[0], items)
+        return first_answer(self.members, items, run)
 
     def fit(self, evidence: Evidence) -> Self:
         variants = self._variants()
@@ -58,14 +59,14 @@ class SensitivityAnalysis(Pattern):
 
         dropped = []
         while options := [(name, rest, evidence.trial(rest)) for name, rest in _reduced(kept)]:
+            options.reverse()  # of equals, the last goes
             name, rest, trial = min(options, key=lambda o: (o[2].losses.errors.sum(), o[2].seconds.sum()))
             if beyond_noise(trial.losses.errors - whole.errors, evidence.groups):
                 break
             kept = rest
             dropped.append(name)
-        return replace(
-            self, members=[evidence.fitted(kept)], errors_=errors, without_=without, dropped_=dropped
-        )
+        members = with_stand_ins(evidence.fitted(kept), variants[0].members, evidence)
+        return replace(self, members=members, errors_=errors, without_=without, dropped_=dropped)
 
     def _variants(self) -> list[Pattern]:
         first, *others = self.members

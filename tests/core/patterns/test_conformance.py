@@ -20,9 +20,17 @@ def size(number):
     return number // 50
 
 
+def anything(number, output):
+    return True
+
+
 def tiered(members):
     tiers = metalgo.RiskTiers(members, features=size, prior=Logistic(np.array([9.0]), -5.0))
     return metalgo.PredictiveSelection(members, category=tiers)
+
+
+def first_as_expert(members):
+    return metalgo.ExpertFeedback(members, expert=members[0] if members else size)
 
 
 def nested(members):
@@ -57,8 +65,15 @@ PATTERNS = {
     "majority-or-best-engine": metalgo.MajorityOrBestEngine,
     "differential-confidence": metalgo.DifferentialConfidence,
     "absolute-confidence": metalgo.AbsoluteConfidence,
+    "feedback": metalgo.Feedback,
+    "task-completion": partial(metalgo.ProofByTaskCompletion, proof=anything),
+    "confusion-feedback": metalgo.ConfusionMatrixFeedback,
+    "expert-feedback": first_as_expert,
+    "sensitivity": metalgo.SensitivityAnalysis,
+    "regional": partial(metalgo.RegionalOptimization, region=size),
+    "hybridization": metalgo.GeneralizedHybridization,
 }
-NOTHING_TO_LEARN = {*RULES, "cascade"}
+NOTHING_TO_LEARN = {*RULES, "cascade", "task-completion", "expert-feedback"}
 # Each level's task, and how an engine says a label at that level.
 LEVELS = {
     "labels": (Labels(), int),
@@ -156,7 +171,9 @@ def test_a_profile_gives_the_same_answers_from_plain_functions(build, members, f
     Profile({"system": fitted}).save(tmp_path / "p")
     for member in members:
         member.function.__name__ = member.name
-    loaded = Profile.load(tmp_path / "p", [size, *(member.function for member in members)]).systems["system"]
+    loaded = Profile.load(tmp_path / "p", [size, anything, *(member.function for member in members)]).systems[
+        "system"
+    ]
     assert not loaded.learns
     assert np.array_equal(Run(ITEMS, task).result(loaded), Run(ITEMS, task).result(fitted))
 
