@@ -1,0 +1,57 @@
+"""The patterns over the classifiers, the profiles that hold them, and typing beats with one."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metalgo import Combination, Engine, Profile, Run, WeightedConfusionMatrix, WeightedVoting
+from metalgo.architect.setup import Setup
+from metalgo.arrays import objects
+from metalgo.files import StrPath
+from metalgo.patterns.base import Pattern
+from metalgo_ecg.beat_types.engines import shipped_engines
+from metalgo_ecg.beat_types.features import describe
+from metalgo_ecg.beat_types.task import TASK
+from metalgo_ecg.detection import Beats
+from metalgo_ecg.io import Recording
+from metalgo_ecg.networks import SHIPPED
+
+APP = "ecg-types"
+SHIPPED_PROFILE = SHIPPED / "types.profile"
+
+
+def classify(recording: Recording, beats: Beats, *, profile: Profile | None = None) -> NDArray[np.str_]:
+    """Return each beat's AAMI class: N, S, V, F or Q. The first two live leads are used."""
+    if not len(beats):
+        return np.empty(0, "U1")
+    outputs = Run(describe(recording, beats), TASK).result(set_up(profile).system())
+    return TASK.decisions(objects(outputs)).astype("U1")
+
+
+def designs(outside: Sequence[Engine]) -> list[Pattern]:
+    members = [*shipped_engines(), *outside]
+    timed = [member for member in members if member.name not in ("morphology", "template")]
+    broad = [member for member in timed if member.name != "timing"]
+    return [
+        WeightedVoting(members),
+        WeightedConfusionMatrix(members),
+        Combination(members, rule="product"),
+        Combination(timed, name="timed-sum"),
+        Combination(broad, name="broad-sum"),
+    ]
+
+
+def set_up(profile: Profile | None) -> Setup:
+    return Setup(profile or _shipped_profile(), shipped_engines())
+
+
+def load_profile(path: StrPath) -> Profile:
+    """Open a profile that was fitted for beat types."""
+    return Profile.load(path, shipped_engines(), app=APP)
+
+
+@cache
+def _shipped_profile() -> Profile:
+    return load_profile(SHIPPED_PROFILE)

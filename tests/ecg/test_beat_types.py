@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from metalgo import Run
+from metalgo_ecg import beat_types
+from metalgo_ecg.beat_types.engines import shipped_engines
+from metalgo_ecg.beat_types.features import IRREGULARITY, describe
+from metalgo_ecg.detection import detect_beats
+from metalgo_ecg.io import as_recording, open_recording, read_annotations
+from metalgo_kit.apps import sample_folder
+from metalgo_kit.labelled import find_labelled
+
+RECORD = sample_folder("ecg") / "exercise.hea"
+
+
+@pytest.fixture(scope="module")
+def found():
+    recording = open_recording(RECORD)
+    return recording, detect_beats(recording.read(), recording.fs)
+
+
+def test_ventricular_beats_are_found_in_any_unit_and_polarity(found):
+    recording, beats = found
+    labels = read_annotations(RECORD.with_suffix(".atr"))
+    types = beat_types.classify(recording, beats)
+    true = labels.symbols[np.abs(labels.times_s - beats.times_s[:, None]).argmin(axis=1)] == "V"
+    assert (types[true] == "V").mean() > 0.8
+    assert (types[~true] == "N").mean() > 0.95
+    flipped = as_recording(-1000 * recording.read(), recording.fs)
+    assert (beat_types.classify(flipped, beats) == types).all()
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3])
+def test_few_beats(found, count):
+    recording, beats = found
+    assert len(beat_types.classify(recording, replace(beats, samples=beats.samples[:count]))) == count
+
+
+def test_no_beat_is_premature_in_fibrillation(found):
+    recording, beats = found
+    samples = np.cumsum(np.random.default_rng(0).uniform(0.4, 1.1, 60) * beats.fs).astype(int)
+    table = describe(recording, replace(beats, samples=samples))
+    assert table[:, :, IRREGULARITY].min() > 0.07
+    for engine in shipped_engines():
+        assert not np.array(Run(table).result(engine))[:, 1].any()
+
+
+def test_a_fitted_profile_is_saved_and_compared(tmp_path):
+    files = find_labelled(RECORD, lambda _: True, lambda path: path.with_suffix(".atr"), ".atr")
+    beat_types.fit_files(files, open_recording, None, "weighted-voting", 1).profile.save(tmp_path / "p")
+    profile = beat_types.load_profile(tmp_path / "p")
+    assert profile.settings["default"].name == "weighted-voting"
+    table = beat_types.compare_files(files, open_recording, profile, "network", 1)
+    assert beat_types.LAYOUT.figures(table["network"])["F1 V"] > 0.8
