@@ -11,13 +11,13 @@ from sklearn.linear_model import LogisticRegression
 
 from metalgo import Combination, Profile, RegionalOptimization, Scores, fit
 from metalgo.arrays import Floats
-from metalgo_ecg.identity.matchers import CORRELATIONS, MATCHERS, OUTSIDE, Probe, region
+from metalgo_ecg.identity.matchers import CORRELATIONS, MATCHERS, OUTSIDE, REGION, Probe
 from metalgo_ecg.identity.recognition import APP, MODEL
 from metalgo_ecg.identity.templates import Template, template_of
 from metalgo_ecg.io import open_recording
 
 SHRINKAGE = 0.5  # of the mean variance within people
-REJECTED = 0.03  # the share of true matches that a matcher scores below "unknown"
+REJECTED = 0.06  # the share of true matches that a matcher scores below "unknown"
 RECORDS_EACH = 6  # so that two people with 20 records do not dominate
 
 
@@ -78,12 +78,16 @@ def build(people: People) -> Profile:
         # ECG-ID has no second biometric, so one is simulated: likelihood ratios at d' = 2.
         other = np.exp(2 * (random.normal(size=len(people)) + 2 * (np.arange(len(people)) == person)))
         cases += [(item, person, person) for item in (probe, short, replace(probe, outside=other))]
-    weightings = {"even": [0.25] * 4, "metric-led": [0.1, 0.1, 0.1, 0.7], "metric-only": [0, 0, 0, 1]}
+    weightings: dict[str, list[float]] = {
+        "even": [0.25] * 4,
+        "metric-led": [0.1, 0.1, 0.1, 0.7],
+        "metric-only": [0, 0, 0, 1],
+    }
     members = [
         Combination([*MATCHERS, OUTSIDE], rule="product", weights=[*weights, 1], name=name)
         for name, weights in weightings.items()
     ]
-    pattern = RegionalOptimization([*members, Combination([*MATCHERS, OUTSIDE], rule="sum")], region=region)
+    pattern = RegionalOptimization([*members, Combination([*MATCHERS, OUTSIDE], rule="sum")], region=REGION)
     system = fit(pattern, cases, task=Scores(range(len(people) + 1)))
     return Profile({"default": system}, APP, {"metric": learn_metric(people), "scales": scales})
 

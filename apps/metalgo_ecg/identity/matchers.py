@@ -84,7 +84,7 @@ def _outside(probe: Probe) -> Floats:
     return np.asarray(np.r_[scores, scores.mean()] + 0.01 * scores.mean())
 
 
-def region(probe: Probe) -> str:
+def _region(probe: Probe) -> str:
     if probe.outside is not None:
         return "outside scores"
     length = "short" if len(probe.template.beats) < SHORT_BEATS else "long"
@@ -93,4 +93,5 @@ def region(probe: Probe) -> str:
 
 MATCHERS = [engine(partial(_scores, name), name=name) for name in CORRELATIONS]
 OUTSIDE = engine(_outside, name="outside")
-PARTS = [*MATCHERS, OUTSIDE, region]
+REGION = engine(_region, name="region")
+PARTS = [*MATCHERS, OUTSIDE, REGION]
