@@ -1,0 +1,27 @@
+import json
+
+import numpy as np
+import pytest
+
+from metalgo_ecg import triage, triage_command
+from metalgo_kit.apps import sample_folder
+
+
+def test_rates_come_from_the_intervals_within_each_window():
+    times = np.array([1, 2, 3, 11, 11.5, 19, 25])
+    intervals = np.array([1, 1, 8, 0.5, np.nan, 6])
+    np.testing.assert_allclose(
+        triage.window_rates(times, intervals, np.arange(0.0, 31, 10)), [60, 120, np.nan]
+    )
+
+
+@pytest.mark.parametrize("scale", [0, 1, np.nan])
+def test_flat_noisy_or_missing_signal_is_not_beating(scale):
+    assert not triage.triage(scale * np.random.default_rng(0).normal(size=7500), 250).beating
+
+
+def test_the_command_gives_the_rate(capsys):
+    triage_command.triage(sample_folder("ecg") / "resting.hea", json=True)
+    (found,) = json.loads(capsys.readouterr().out)["recordings"]
+    assert found["beating_pct"] == 100
+    assert found["rate_bpm"] == pytest.approx(64, abs=1)
