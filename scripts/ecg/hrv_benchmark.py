@@ -4,7 +4,7 @@ import sys
 import warnings
 from time import process_time
 
-import neurokit2
+import neurokit2  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import ArrayLike
 from scripts.ecg import corpus
