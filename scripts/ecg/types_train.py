@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from metalgo.arrays import Floats
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import observe
+from metalgo.models import BoostedTrees
 from metalgo_ecg.beat_types.cases import labelled_beats
 from metalgo_ecg.beat_types.engines import COLUMNS, WEIGHTS, classifiers, shipped_engines
 from metalgo_ecg.beat_types.features import LEADS, WIDTH
@@ -37,8 +39,11 @@ def train(cases: Sequence[Case]) -> dict[str, Floats]:
             labels += [number] * (len(chosen) * LEADS)
     rows = np.concatenate(tables)
     centre, spread = rows.mean(axis=0), rows.std(axis=0)
+    weights: dict[str, NDArray[Any]] = {}
+    for number, name in enumerate(CLASSES):
+        trees = BoostedTrees.fit(rows, np.equal(labels, number).astype(float), trees=80, leaves=8)
+        weights[f"trees{name}"] = np.frombuffer(trees.onnx or b"", np.uint8)
     rows = (rows - centre) / spread + JITTER * random.standard_normal(rows.shape, np.float32)
-    weights = {}
     for name, columns in COLUMNS.items():
         model = MLPClassifier((48,), alpha=0.05, batch_size=512, learning_rate_init=0.005, max_iter=12)
         model.set_params(random_state=0).fit(rows[:, columns], labels)
@@ -65,14 +70,15 @@ def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is meant
     paths = records("mitdb/ds1") + records("mitdb/paced")
     cases = [labelled_beats(open_recording(p), read_annotations(p.with_suffix(".atr"))) for p in paths]
-    np.savez(WEIGHTS, allow_pickle=False, **train(cases))
+    np.savez_compressed(WEIGHTS, allow_pickle=False, **train(cases))
     evidence, patterns = out_of_fold(cases), designs(())
     systems = {system.name: evidence.fitted(system) for system in patterns}
     comparison = assess(evidence, [*shipped_engines(), *patterns])
     for row in comparison.rows:
         print(f"{row.name:28} error {row.error:.4f}  V {f1('V', row):.3f}  S {f1('S', row):.3f}")
     candidates = {engine.name: engine for engine in shipped_engines()} | systems
-    best = max(candidates, key=lambda name: f1("V", comparison[name]) + f1("S", comparison[name]))
+    merits = {row.name: f1("V", row) + f1("S", row) - row.error for row in comparison.rows}
+    best = max(candidates, key=merits.__getitem__)
     Profile(systems, APP, {"default": candidates[best]}).save(SHIPPED_PROFILE)
     print(f"default: {best}")
 

@@ -9,6 +9,7 @@ from metalgo_ecg.beat_types.engines import shipped_engines
 from metalgo_ecg.beat_types.features import IRREGULARITY, describe
 from metalgo_ecg.detection import detect_beats
 from metalgo_ecg.io import as_recording, open_recording, read_annotations
+from metalgo_ecg.matching import match
 from metalgo_kit.apps import sample_folder
 from metalgo_kit.labelled import find_labelled
 
@@ -25,9 +26,11 @@ def test_ventricular_beats_are_found_in_any_unit_and_polarity(found):
     recording, beats = found
     labels = read_annotations(RECORD.with_suffix(".atr"))
     types = beat_types.classify(recording, beats)
-    true = labels.symbols[np.abs(labels.times_s - beats.times_s[:, None]).argmin(axis=1)] == "V"
-    assert (types[true] == "V").mean() > 0.8
-    assert (types[~true] == "N").mean() > 0.95
+    paired, detected = match(beats.times_s, labels.times_s)
+    true = labels.symbols[detected] == "V"
+    assert true.sum() > 10
+    assert (types[paired][true] == "V").mean() > 0.8
+    assert (types[paired][~true] == "N").mean() > 0.95
     flipped = as_recording(-1000 * recording.read(), recording.fs)
     assert (beat_types.classify(flipped, beats) == types).all()
 
@@ -53,4 +56,6 @@ def test_a_fitted_profile_is_saved_and_compared(tmp_path):
     profile = beat_types.load_profile(tmp_path / "p")
     assert profile.settings["default"].name == "weighted-voting"
     table = beat_types.compare_files(files, open_recording, profile, "network", 1)
-    assert beat_types.LAYOUT.figures(table["network"])["F1 V"] > 0.8
+    # Missed beats count too.
+    assert table["network"].counts["V true"] == (read_annotations(files.truths[RECORD]).symbols == "V").sum()
+    assert beat_types.LAYOUT.figures(table["network"])["F1 V"] > 0.4

@@ -8,6 +8,7 @@ import numpy as np
 
 from metalgo import Run
 from metalgo.arrays import Floats
+from metalgo.models import BoostedTrees
 from metalgo.run import Batch
 from metalgo_ecg.beat_types.features import IRREGULARITY, LEADS, TEMPLATE, TIMING, WAVEFORM, WIDTH
 from metalgo_ecg.beat_types.task import CLASSES
@@ -26,16 +27,14 @@ _FIBRILLATING = 0.07  # the irregularity from which no beat can be called premat
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """A network of one hidden layer, whose logits are averaged over leads."""
+    """A network of one hidden layer, whose logits are averaged over leads, as are those of subclasses."""
 
     name: str
     weights: Mapping[str, Floats]
 
     def __call__(self, items: Batch, run: Run) -> Floats:
         table = items.values()
-        inner, inner_bias, outer, outer_bias = (self.weights[f"{self.name}{part}"] for part in range(4))
-        rows = np.nan_to_num(table.reshape(-1, WIDTH)[:, COLUMNS[self.name]])
-        logits = np.maximum(rows @ inner + inner_bias, 0) @ outer + outer_bias
+        logits = self.logits(np.nan_to_num(table.reshape(-1, WIDTH)))
         logits = logits.reshape(len(table), LEADS, -1).mean(axis=1)
         scores: Floats = np.exp(logits - logits.max(axis=1, keepdims=True)).astype(float)
         irregularity, early = table[:, 0, IRREGULARITY], CLASSES.index("S")
@@ -45,9 +44,23 @@ class Classifier:
         scores[np.isnan(irregularity)] = np.eye(len(CLASSES))[0]  # beats that detection missed
         return scores
 
+    def logits(self, rows: Floats) -> Floats:
+        inner, inner_bias, outer, outer_bias = (self.weights[f"{self.name}{part}"] for part in range(4))
+        hidden = np.maximum(rows[:, COLUMNS[self.name]] @ inner + inner_bias, 0)
+        logits: Floats = hidden @ outer + outer_bias
+        return logits
+
+
+class Trees(Classifier):
+    """Boosted trees, each class against the rest, stored as the bytes of ONNX models."""
+
+    def logits(self, rows: Floats) -> Floats:
+        models = [BoostedTrees(self.weights[f"{self.name}{name}"].tobytes(), 0) for name in CLASSES]
+        return np.log(np.column_stack([model(rows) for model in models]).clip(1e-6))
+
 
 def classifiers(weights: Mapping[str, Floats]) -> list[Classifier]:
-    return [Classifier(name, weights) for name in COLUMNS]
+    return [Classifier(name, weights) for name in COLUMNS] + [Trees("trees", weights)]
 
 
 @cache

@@ -2,14 +2,14 @@
 
 import numpy as np
 import soxr
-from scipy.ndimage import median_filter, uniform_filter1d
+from scipy.ndimage import median_filter, percentile_filter, uniform_filter1d
 
-from metalgo.arrays import Floats, Integers
+from metalgo.arrays import Floats, Integers, Mask
 from metalgo_ecg.conditioning import RATE, Signal, bridge_gaps, live_leads
 from metalgo_ecg.detection import Beats
 from metalgo_ecg.io import Recording
 
-TIMING, TEMPLATE, WAVEFORM, WIDTH = slice(0, 12), slice(12, 30), slice(30, 62), 62
+TIMING, TEMPLATE, WAVEFORM, WIDTH = slice(0, 15), slice(15, 33), slice(33, 65), 65
 IRREGULARITY = 0  # a column
 LEADS = 2
 _CHUNK_S = 600
@@ -51,6 +51,9 @@ def _timing(intervals_s: Floats) -> Floats:
     irregularity = np.min(changes, axis=0)
     surprise = np.arcsinh(np.array([before - near, before - earlier, after - before]) / (irregularity + 0.02))
     ratios = [before - near, after - near, before - wide, after - wide, before - earlier, after - before]
+    # A run of early beats drags the local median with it, so these look further, or at the long intervals.
+    usual, slow = median_filter(pairs, 1501, mode="reflect")[:-1], percentile_filter(logs, 85, 61)[:-1]
+    ratios += [before - usual, after - usual, before - slow]
     return np.column_stack([irregularity, *ratios, earlier - wide, changes[0], *surprise])
 
 
@@ -69,7 +72,7 @@ def _waves(recording: Recording, samples: Integers) -> list[Signal]:
     return waves
 
 
-def _shapes(waves: Signal, on_time: np.typing.NDArray[np.bool_]) -> Floats:
+def _shapes(waves: Signal, on_time: Mask) -> Floats:
     """Compare beats with the median of those that are not early, which also sets the unit and polarity."""
     dominant = np.median(waves[on_time] if on_time.any() else waves, axis=0)
     scale = (np.ptp(dominant[_QRS]) or 1) * (1 if dominant[_QRS].max() >= -dominant[_QRS].min() else -1)

@@ -32,13 +32,14 @@ def classify(recording: Recording, beats: Beats, *, profile: Profile | None = No
 
 def designs(outside: Sequence[Engine]) -> list[Pattern]:
     members = [*shipped_engines(), *outside]
-    timed = [member for member in members if member.name not in ("morphology", "template")]
-    broad = [member for member in timed if member.name != "timing"]
+    broad = [member for member in members if member.name not in ("timing", "morphology", "template")]
+    pair = [member for member in broad if member.name != "network"]
     return [
         WeightedVoting(members),
         WeightedConfusionMatrix(members),
         Combination(members, rule="product"),
-        Combination(timed, name="timed-sum"),
+        Combination(pair, name="pair-sum"),
+        Combination(pair, rule="product", name="pair-product"),
         Combination(broad, name="broad-sum"),
     ]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from metalgo import Scores
-from metalgo.arrays import Objects
+from metalgo.arrays import Mask, Objects
 from metalgo.evaluate.comparison import Row
 from metalgo.run import Batch
 from metalgo.task import Losses
@@ -16,7 +16,8 @@ CLASSES = ("N", "S", "V", "F", "Q")
 @dataclass(frozen=True)
 class BeatTypes(Scores):
     def loss(self, items: Batch, outputs: Objects, truths: Objects) -> Losses:
-        said, counts = self.decisions(outputs), {}
+        said = self.decisions(outputs)
+        counts: dict[str, Mask] = {}
         for name in "VS":
             called, true = said == name, truths == name
             counts |= {f"{name} right": called & true, f"{name} called": called, f"{name} true": true}
