@@ -76,10 +76,10 @@ def main() -> None:
     comparison = assess(evidence, [*shipped_engines(), *patterns])
     for row in comparison.rows:
         print(f"{row.name:28} error {row.error:.4f}  V {f1('V', row):.3f}  S {f1('S', row):.3f}")
-    candidates = {engine.name: engine for engine in shipped_engines()} | systems
+    # Only patterns compete: with so few patients, one engine's lead may rest on one record.
     merits = {row.name: f1("V", row) + f1("S", row) - row.error for row in comparison.rows}
-    best = max(candidates, key=merits.__getitem__)
-    Profile(systems, APP, {"default": candidates[best]}).save(SHIPPED_PROFILE)
+    best = max(systems, key=merits.__getitem__)
+    Profile(systems, APP, {"default": systems[best]}).save(SHIPPED_PROFILE)
     print(f"default: {best}")
 
 
