@@ -56,7 +56,8 @@ class Trees(Classifier):
 
     def logits(self, rows: Floats) -> Floats:
         models = [BoostedTrees(self.weights[f"{self.name}{name}"].tobytes(), 0) for name in CLASSES]
-        return np.log(np.column_stack([model(rows) for model in models]).clip(1e-6))
+        logits: Floats = np.log(np.column_stack([model(rows) for model in models]).clip(1e-6))
+        return logits
 
 
 def classifiers(weights: Mapping[str, Floats]) -> list[Classifier]:
