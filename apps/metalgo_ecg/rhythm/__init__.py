@@ -1,0 +1,7 @@
+"""Rhythm: normal, atrial fibrillation or flutter, other or noisy, by window and for the record."""
+
+from metalgo_ecg.rhythm.classification import Rhythm, classify
+from metalgo_ecg.rhythm.evaluation import LAYOUT, compare_files, fit_files, labelled_records
+from metalgo_ecg.rhythm.profiles import load_profile
+
+__all__ = ["LAYOUT", "Rhythm", "classify", "compare_files", "fit_files", "labelled_records", "load_profile"]

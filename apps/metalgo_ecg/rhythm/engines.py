@@ -1,0 +1,95 @@
+"""The rhythm engines: small networks on different views of a window, and boosted trees on all of it."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from metalgo import Run
+from metalgo.arrays import Floats, Integers
+from metalgo.models import BoostedTrees
+from metalgo.run import Batch
+from metalgo_ecg.rhythm.features import EVERYTHING, QUALITY, SHAPE, TIMING
+
+CLASSES = ("normal", "af", "other", "noisy")
+Models = Mapping[str, Sequence[Any]]  # each engine's arrays or trees, as a profile holds them
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A window's features, and the models to judge it by: in cross-validation, ones that never saw it."""
+
+    features: Floats
+    models: Models
+
+
+@dataclass(frozen=True)
+class Network:
+    """One hidden layer over some `columns` of the features."""
+
+    name: str
+    columns: slice
+
+    def __call__(self, items: Batch, run: Run) -> list[Floats]:
+        rows: list[Floats] = []
+        for _, group in groupby(items, key=lambda case: id(case.models)):
+            cases = list(group)
+            table = np.array([case.features[self.columns] for case in cases])
+            rows.extend(self.scores(cases[0].models[self.name], table))
+        return rows
+
+    def scores(self, model: Sequence[Any], table: Floats) -> Floats:
+        centre, spread, inner, outer, inner_bias, outer_bias = model
+        logits = np.maximum(_scaled(table, centre, spread) @ inner + inner_bias, 0) @ outer + outer_bias
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return shares
+
+    def fit(self, features: Floats, classes: Integers) -> list[Any]:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.neural_network import MLPClassifier
+
+        table = features[:, self.columns]
+        known = np.ma.masked_invalid(table)
+        centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(1) + 1e-6
+        network = MLPClassifier((64,), alpha=0.2, learning_rate_init=0.004, max_iter=40, random_state=0)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is the regulariser
+            network.fit(_scaled(table, centre, spread).astype(np.float32), classes)
+        return [centre, spread, *network.coefs_, *network.intercepts_]
+
+
+class Trees(Network):
+    """Boosted trees for each class against the rest."""
+
+    def scores(self, model: Sequence[Any], table: Floats) -> Floats:
+        return np.column_stack([trees(table) for trees in model]) + 1e-6
+
+    def fit(self, features: Floats, classes: Integers) -> list[Any]:
+        table = features[:, self.columns]
+        return [
+            BoostedTrees.fit(table, (classes == number).astype(float), trees=70, leaves=10)
+            for number in range(len(CLASSES))
+        ]
+
+
+ENGINES = (
+    Network("timing", TIMING),
+    Network("shape", SHAPE),
+    Network("likeness", QUALITY),
+    Network("network", EVERYTHING),
+    Trees("trees", EVERYTHING),
+)
+
+
+def fit_models(features: Floats, classes: Integers) -> Models:
+    """`classes` are positions in `CLASSES`, and must include them all."""
+    return {engine.name: engine.fit(features, classes) for engine in ENGINES}
+
+
+def _scaled(table: Floats, centre: Floats, spread: Floats) -> Floats:
+    scaled: Floats = np.clip(np.nan_to_num((table - centre) / spread), -5, 5)
+    return scaled

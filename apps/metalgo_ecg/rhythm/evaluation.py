@@ -1,0 +1,113 @@
+"""Comparing and fitting on records whose rhythm is labelled."""
+
+import csv
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from metalgo import Comparison, Engine, InputError, Profile, UsageError
+from metalgo.architect.deployment import Redeployment, redeploy
+from metalgo.architect.setup import Setup
+from metalgo.evaluate.comparison import Row, assess
+from metalgo.evaluate.evidence import Evidence
+from metalgo.evaluate.observation import Observation, observe
+from metalgo.files import StrPath
+from metalgo_ecg import profiles as beat_profiles
+from metalgo_ecg.detection import find_beats
+from metalgo_ecg.io import Recording
+from metalgo_ecg.rhythm.engines import CLASSES, ENGINES, Case, Models
+from metalgo_ecg.rhythm.profiles import shipped_profile
+from metalgo_ecg.rhythm.task import TASK, designs, f1
+from metalgo_ecg.rhythm.windows import record_features
+from metalgo_kit.comparisons import Layout
+from metalgo_kit.labelled import Labelled, observe_files
+
+Opener = Callable[[Path], Recording]
+_NAMES = dict(zip(("n", "a", "o", "~", *CLASSES), CLASSES * 2, strict=True))
+
+
+def _f1(name: str, row: Row) -> float:
+    return f1(row.counts, name)
+
+
+LAYOUT = Layout(
+    "rhythm error %",
+    "ms a record",
+    lambda row: row.out_of / 1000,
+    columns={f"F1 {name[0].upper()}": partial(_f1, name) for name in CLASSES[:3]},
+)
+
+
+def labelled_records(data: StrPath | Iterable[StrPath]) -> Labelled[str]:
+    """Read each folder's `labels.csv`: a header, then a record's name or file and its rhythm on each line."""
+    truths, unlabelled = {}, []
+    for folder in map(Path, [data] if isinstance(data, str | os.PathLike) else data):
+        table = folder if folder.is_file() else folder / "labels.csv"
+        try:
+            rows = [row for row in csv.reader(table.read_text("utf-8-sig").splitlines()) if row]
+        except (OSError, UnicodeError, csv.Error) as error:
+            raise UsageError(f"cannot read {table}; it should have the columns record,rhythm") from error
+        for number, (name, *rest) in enumerate(rows):
+            if label := _NAMES.get("".join(rest[:1]).strip().lower()):
+                path = table.parent / name.strip()
+                truths[path if path.is_file() else Path(f"{path}.hea")] = label
+            elif number:
+                raise InputError(
+                    f"{table}: a rhythm is N, A, O, ~ or {', '.join(CLASSES)}; {name} has {rest}"
+                )
+        unlabelled += [path for path in sorted(table.parent.glob("*.hea")) if path not in truths]
+    if not truths:
+        raise UsageError("labels.csv names no records; give a line such as A00001,N for each")
+    return Labelled(truths, unlabelled)
+
+
+def compare_files(
+    files: Labelled[str],
+    open_recording: Opener,
+    profile: Profile | None,
+    using: str | None,
+    jobs: int | None,
+    *,
+    quiet: bool = True,
+) -> Comparison:
+    """Measure every engine and pattern, or only `using`. Each window of a long record takes its label."""
+    setup = Setup(profile or shipped_profile(), ENGINES)
+    systems: Sequence[Engine] = [setup.system(using)] if using else list(setup.systems.values())
+    evidence, left_out = _gather(files, open_recording, setup, jobs, quiet)
+    return replace(assess(evidence, systems), left_out=left_out)
+
+
+def fit_files(
+    files: Labelled[str],
+    open_recording: Opener,
+    profile: Profile | None,
+    using: str | None,
+    jobs: int | None,
+    *,
+    quiet: bool = True,
+) -> Redeployment:
+    """Choose and fit the pattern that suits these records. The engines themselves stay as they are."""
+    setup = Setup(profile or shipped_profile(), ENGINES)
+    setup.system(using)
+    evidence, left_out = _gather(files, open_recording, setup, jobs, quiet)
+    result = redeploy(setup, designs, evidence, using=using)
+    return replace(result, comparison=replace(result.comparison, left_out=left_out))
+
+
+def _gather(
+    files: Labelled[str], open_recording: Opener, setup: Setup, jobs: int | None, quiet: bool
+) -> tuple[Evidence, dict[str, str]]:
+    job = partial(_observe, open_recording, setup.profile.settings["models"])
+    observations, left_out = observe_files(job, files, jobs=jobs, quiet=quiet)
+    return Evidence.gather(observations, TASK), left_out
+
+
+def _observe(open_recording: Opener, models: Models, path: Path, label: str) -> list[Observation]:
+    recording = open_recording(path)
+    table = record_features(recording, find_beats(recording, beat_profiles.Setup.of(), None))
+    seen = observe(ENGINES, [Case(row, models) for row in table], [label] * len(table), [path] * len(table))
+    return [replace(seen, items=np.full(len(table), None))]  # or each worker would send the models back
