@@ -68,11 +68,11 @@ def ventricular_trees() -> BoostedTrees:
         return np.asarray(slow / slow.std())
 
     yes, no = [], []
-    for _ in range(300):
-        phase = 2 * np.pi * np.cumsum(rng.uniform(3, 8) * (1 + rng.uniform(0, 0.15) * drift())) / RATE
-        wave = np.sin(phase) + rng.uniform(0, 0.35) * np.sin(2 * phase + rng.uniform(0, 6))
+    for _ in range(900):
+        phase = 2 * np.pi * np.cumsum(rng.uniform(2.7, 8) * (1 + 0.15 * rng.random() ** 2 * drift())) / RATE
+        wave = np.sin(phase) + 0.35 * rng.random() ** 2 * np.sin(2 * phase + rng.uniform(0, 6))
         hiss = 10 ** rng.uniform(-4, -0.8) * rng.normal(size=len(time))
-        yes.append(frames(wave * (1 + rng.uniform(0, 0.4) * drift()) + hiss))
+        yes.append(frames(wave * (1 + 0.4 * rng.random() ** 2 * drift()) + hiss))
         hertz = rng.choice([rng.uniform(0.1, 2), rng.uniform(14, 63), 50, 60])
         no.append(frames(np.sin(2 * np.pi * hertz * time) + hiss))
     for path in [*DS1, *sorted((ECG / "noise").glob("*.hea")), *sorted((ECG / "rhythm").glob("*.hea"))[::4]]:

@@ -28,7 +28,7 @@ class Rhythm:
         edges_s: where each window of about 30 s begins, and where the last ends.
         labels: for each window.
         af: (n, 2), the start and end in seconds of atrial fibrillation or flutter.
-        ventricular: the same for ventricular flutter or fibrillation, which makes its windows and record other.
+        ventricular: the same for ventricular flutter or fibrillation, whose windows and record are other.
     """
 
     label: str

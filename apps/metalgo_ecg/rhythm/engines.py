@@ -66,7 +66,7 @@ class Trees(Network):
     """Boosted trees for each class against the rest."""
 
     def scores(self, model: Sequence[Any], table: Floats) -> Floats:
-        return np.column_stack([trees(table) for trees in model]) + 1e-6
+        return np.asarray(np.column_stack([trees(table) for trees in model]) + 1e-6)
 
     def fit(self, features: Floats, classes: Integers) -> list[Any]:
         table = features[:, self.columns]

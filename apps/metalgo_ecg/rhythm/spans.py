@@ -9,7 +9,7 @@ _IRREGULAR = 0.05  # the change from one interval to the next that speaks neithe
 
 
 def af_spans(edges_s: Floats, af: Mask, times_s: Floats) -> Floats:
-    """Return each run of AF windows, with its ends moved to the beats where the irregularity starts and stops."""
+    """Return each run of AF windows, its ends moved to where the irregularity starts and stops."""
     intervals = np.diff(times_s)
     change = np.abs(np.diff(intervals)) / np.maximum(intervals[1:], 1e-3)
     evidence, at = np.minimum(change, 2 * _IRREGULAR) - _IRREGULAR, times_s[1:-1]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from metalgo import Combination, Decisioner, Engine, Scores, WeightedVoting
-from metalgo.arrays import Objects
+from metalgo.arrays import Floats, Objects
 from metalgo.patterns.base import Pattern
 from metalgo.run import Batch
 from metalgo.task import Losses
@@ -17,7 +17,8 @@ class RhythmTask(Scores):
     """Also counts what each class's F1 needs."""
 
     def loss(self, items: Batch, outputs: Objects, truths: Objects) -> Losses:
-        labels, counts = self.decisions(outputs), {}
+        labels = self.decisions(outputs)
+        counts: dict[str, Floats] = {}
         for name in CLASSES:
             said, true = (labels == name).astype(float), (truths == name).astype(float)
             counts |= {f"{name}_right": said * true, f"{name}_said_or_true": said + true}
