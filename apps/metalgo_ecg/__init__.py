@@ -1,4 +1,4 @@
-"""Find the heartbeats in ECG recordings, with the engine or pattern that suits each stretch's noise."""
+"""Find the beats, beat types, rhythm and heart-rate variability of ECG recordings."""
 
 import lazy_loader
 

@@ -1,10 +1,12 @@
-from .detection import Analysis as Analysis
+from .analysis import Analysis as Analysis
+from .analysis import analyze as analyze
 from .detection import Beats as Beats
-from .detection import analyze as analyze
 from .detection import detect_beats as detect_beats
 from .evaluation import compare as compare
 from .evaluation import fit as fit
 from .fusion import Fused as Fused
 from .fusion import fuse as fuse
+from .identity import enroll as enroll
+from .identity import identify as identify
 from .io import open_recording as open_recording
 from .io import read_annotations as read_annotations

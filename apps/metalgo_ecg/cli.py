@@ -4,24 +4,26 @@ import warnings
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from cyclopts import App, Parameter
 
-from metalgo import PredictiveSelection, Profile
+from metalgo import PredictiveSelection, Profile, UsageError
 from metalgo.architect.deployment import outside_changes
 from metalgo.evaluate.comparison import Row
-from metalgo_ecg import evaluation, fusion
-from metalgo_ecg.detection import Analysis, find_beats
+from metalgo_ecg import beat_types, evaluation, fusion, rhythm
+from metalgo_ecg.analysis import Analyst
 from metalgo_ecg.engines import ENGINES
 from metalgo_ecg.evaluation import Reading
+from metalgo_ecg.identity.commands import enroll, identify
 from metalgo_ecg.io import is_recording, recording_files
 from metalgo_ecg.options import SIGNAL, Rate, Signal
 from metalgo_ecg.outputs import SUFFIXES, summary, write_analysis, write_fused
 from metalgo_ecg.outside import StoredBeats
 from metalgo_ecg.profiles import SHIPPED_PROFILE, Setup
 from metalgo_ecg.quality import TIERS
+from metalgo_ecg.triage_command import triage
 from metalgo_kit.apps import EngineStatus, sample_folder
 from metalgo_kit.batch import Batch, Job, Result
 from metalgo_kit.comparisons import Layout, comparison_blocks, present
@@ -36,33 +38,46 @@ from metalgo_kit.streams import say, say_json
 from metalgo_kit.tables import Table
 from metalgo_kit.terminal import show_table
 
-app = App(name="ecg", help="Find the heartbeats in ECG recordings.")
+app = App(name="ecg", help="Find the beats, rhythm and variability of ECG recordings.")
+
+for command in (triage, enroll, identify):
+    app.command(command)
+
+Task = Annotated[Literal["beats", "types", "rhythm"], Parameter(help="What the labels are of.")]
+Seconds = Annotated[float | None, Parameter(metavar="SECONDS")]
 
 
 @app.command
 def run(
     *inputs: Path,
     out: OutputFolder,
+    start: Seconds = None,
+    end: Seconds = None,
     signal: Signal = SIGNAL,
     choice: Choice = CHOICE,
     outside: Outside = OUTSIDE,
     common: Common = COMMON,
 ) -> ExitStatus:
-    """Write the beats of each recording, with their confidence and noise tier.
+    """Write the beats, rhythm, episodes and heart-rate variability of each recording.
 
     Parameters
     ----------
     inputs
         Recordings, or folders to search: WFDB, EDF, BDF, CSV, text, NumPy or MATLAB.
+    start
+        Where to begin, from the start of each recording.
+    end
+        Where to stop.
     """
     found = find_inputs(inputs, is_recording, out=out)
-    batch = _batch([source.path for source in found], signal, choice, outside)
+    batch = _batch([source.path for source in found], signal, choice, outside, start, end)
     return run_batch(batch, found, out, common)
 
 
 @app.command
 def compare(
     *data: Path,
+    task: Task = "beats",
     signal: Signal = SIGNAL,
     choice: Choice = CHOICE,
     outside: Outside = OUTSIDE,
@@ -75,6 +90,8 @@ def compare(
     data
         Recordings, or folders of them, with NAME.atr or NAME.truth.csv beside each.
     """
+    if task != "beats":
+        return _classification(task, data, None, signal, choice, outside, common)
     files = evaluation.labelled_records(data)
     check_outputs(common.report, inputs=[*files.truths, *files.truths.values()], force=common.force)
     setup = _setup(files.truths, choice, outside)
@@ -88,7 +105,8 @@ def compare(
 def fit(
     *data: Path,
     out: OutputFile,
-    time_limit: Annotated[float | None, Parameter(metavar="SECONDS")] = None,
+    task: Task = "beats",
+    time_limit: Seconds = None,
     signal: Signal = SIGNAL,
     choice: Choice = CHOICE,
     outside: Outside = OUTSIDE,
@@ -103,6 +121,10 @@ def fit(
     time_limit
         The most time that an hour of signal like this may take.
     """
+    if task != "beats":
+        if time_limit is not None:
+            raise UsageError("--time-limit is for --task beats; leave it out")
+        return _classification(task, data, out, signal, choice, outside, common)
     files = evaluation.labelled_records(data)
     check_outputs(out, common.report, inputs=[*files.truths, *files.truths.values()], force=common.force)
     setup = _setup(files.truths, choice, outside)
@@ -168,29 +190,75 @@ def demo(out: Path, common: Common) -> list[Block]:
     ]
 
 
+def _classification(
+    task: str,
+    data: Sequence[Path],
+    out: Path | None,
+    signal: Signal,
+    choice: Choice,
+    outside: Outside,
+    common: Common,
+) -> ExitStatus:
+    """Compare the classifiers of beats or of rhythm or, given `out`, fit them."""
+    if outside != OUTSIDE:
+        raise UsageError("outside engines are for --task beats; leave them out")
+    module: Any = beat_types if task == "types" else rhythm
+    files: Any = evaluation.labelled_records(data) if task == "types" else rhythm.labelled_records(data)
+    check_outputs(out, common.report, inputs=files.truths, force=common.force)
+    profile = module.load_profile(choice.profile) if choice.profile else None
+    work = module.fit_files if out else module.compare_files
+    result, remarks = (
+        work(files, signal.reading.open, profile, choice.using, common.jobs, quiet=common.quiet),
+        [],
+    )
+    if out:
+        result.profile.save(out)
+        result, remarks = result.comparison, [*result.changes, f"Use it with --profile {out}"]
+    return present(
+        result, module.LAYOUT, common, title=f"ECG {task}", unlabelled=files.unlabelled, remarks=remarks
+    )
+
+
 def _setup(records: Iterable[Path], choice: Choice, outside: Outside) -> Setup:
-    stored = {
-        name: StoredBeats(name, find_outputs(folder, records, _may_hold_beats))
-        for name, folder in outside.folders.items()
-    }
-    setup = Setup.of(choice.profile, outside.functions | stored)
+    setup = Setup.of(choice.profile, _engines(records, outside))
     choice.check_using(setup.systems)
     return setup
 
 
+def _engines(records: Iterable[Path], outside: Outside) -> dict[str, Any]:
+    stored = {
+        name: StoredBeats(name, find_outputs(folder, records, _may_hold_beats))
+        for name, folder in outside.folders.items()
+    }
+    return outside.functions | stored
+
+
 def _may_hold_beats(path: Path) -> bool:
-    return path.suffix.lower() not in (".hea", ".dat", ".json", ".edf", ".bdf", ".mat", ".html", ".png")
+    others = (".hea", ".dat", ".json", ".edf", ".bdf", ".mat", ".html", ".png", ".hrv.csv", ".rr.txt")
+    return not path.name.lower().endswith(others)
 
 
-def _batch(records: Sequence[Path], signal: Signal, choice: Choice, outside: Outside) -> Batch:
-    setup, reading = _setup(records, choice, outside), signal.reading
+def _batch(
+    records: Sequence[Path],
+    signal: Signal,
+    choice: Choice,
+    outside: Outside,
+    start: float | None = None,
+    end: float | None = None,
+) -> Batch:
+    analyst = Analyst.of(choice.profile, _engines(records, outside), choice.using, start, end)
+    setup, reading = analyst.setup, signal.reading
+    choice.check_using(setup.systems)
     stored = [engine.files for engine in setup.outside if isinstance(engine, StoredBeats)]
     return Batch(
-        title="ECG beats",
-        process=partial(_process, reading, setup, choice.using),
+        title="ECG",
+        headline=("duration_s", "beats", "mean_rate_bpm", "unusable_s", "rhythm", "rmssd_ms"),
+        overview=lambda figures: [Paragraph("This is research software, not a medical device.")],
+        process=partial(_process, reading, analyst),
         suffixes=SUFFIXES,
         settings={
             "reading": reading,
+            "stretch": [start, end],
             "using": choice.using,
             "profile": choice.profile or SHIPPED_PROFILE,
             "outside": outside.settings,
@@ -199,17 +267,17 @@ def _batch(records: Sequence[Path], signal: Signal, choice: Choice, outside: Out
     )
 
 
-def _process(reading: Reading, setup: Setup, using: str | None, job: Job) -> Result:
+def _process(reading: Reading, analyst: Analyst, job: Job) -> Result:
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         recording = reading.open(job.path)
-    analysis = Analysis(recording, find_beats(recording, setup, using))
+    analysis = analyst.analyze(recording)
     write_analysis(analysis, job)
     failures = [f"{failure} (on {count} windows)" for failure, count in analysis.beats.trace.failures.items()]
     blocks: Sequence[Block] = ()
     if job.wants_report:
         from metalgo_ecg.report import recording_blocks  # Matplotlib is slow to import
 
-        blocks = recording_blocks(analysis, [*ENGINES.values(), *setup.outside])
+        blocks = recording_blocks(analysis, [*ENGINES.values(), *analyst.setup.outside])
     return Result(summary(analysis), blocks, [*(str(warning.message) for warning in caught or ()), *failures])
 
 

@@ -1,6 +1,5 @@
 """Finding the beats of a recording."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +11,7 @@ from metalgo.engines import failed
 from metalgo.files import StrPath
 from metalgo.trace import Record
 from metalgo_ecg.confidence import calibration_table
-from metalgo_ecg.io import Recording, as_recording, open_recording
+from metalgo_ecg.io import Recording, as_recording
 from metalgo_ecg.profiles import Outside, Setup
 from metalgo_ecg.strips import strips
 from metalgo_ecg.task import BeatTask, Found, found_beats
@@ -63,14 +62,6 @@ class Beats:
         return float(60 / intervals.mean()) if len(intervals) else np.nan
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """A recording, and what was found in it."""
-
-    recording: Recording
-    beats: Beats
-
-
 def detect_beats(
     signal: ArrayLike,
     fs: float,
@@ -88,31 +79,13 @@ def detect_beats(
         profile: the result of `fit`, or its file.
         engines: your own detectors by name, each `function(signal, fs)` that returns sample numbers.
 
+    >>> from metalgo_ecg import open_recording
     >>> from metalgo_kit.apps import sample_folder
     >>> recording = open_recording(sample_folder("ecg") / "resting.hea")
     >>> round(detect_beats(recording.read(), recording.fs).mean_rate_bpm)
     64
     """
     return find_beats(as_recording(signal, fs), Setup.of(profile, engines), using)
-
-
-def analyze(
-    record: StrPath | Recording,
-    *,
-    fs: float | None = None,
-    leads: Sequence[str | int] | None = None,
-    using: str | None = None,
-    profile: Profile | StrPath | None = None,
-    engines: Outside | None = None,
-) -> Analysis:
-    """Analyse a file of any length, a part at a time.
-
-    `fs` is for files that do not state their rate. `leads` are names or indices; by default all ECG leads are
-    used. The other options are those of `detect_beats`.
-    """
-    setup = Setup.of(profile, engines)
-    recording = record if isinstance(record, Recording) else open_recording(record, fs=fs, leads=leads)
-    return Analysis(recording, find_beats(recording, setup, using))
 
 
 def find_beats(

@@ -5,10 +5,13 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from metalgo.arrays import Floats
 from metalgo.errors import UsageError
 from metalgo.files import atomic_path
-from metalgo_ecg.detection import Analysis, Beats
+from metalgo_ecg import hrv
+from metalgo_ecg.analysis import Analysis
 from metalgo_ecg.fusion import Fused
 from metalgo_ecg.io import write_qrs
 from metalgo_ecg.quality import TIERS
@@ -16,23 +19,28 @@ from metalgo_kit.batch import Job
 from metalgo_kit.streams import plain
 from metalgo_kit.tables import Cell, write_csv
 
-SUFFIXES = (".beats.csv", ".qrs", ".json")
+SUFFIXES = (".beats.csv", ".qrs", ".json", ".hrv.csv", ".rr.txt")
 
 
 def write_analysis(analysis: Analysis, job: Job) -> None:
     beats, recording = analysis.beats, analysis.recording
-    columns = beats.samples, beats.times_s.round(6), beats.confidence.round(4), beats.tiers
+    columns = beats.samples, beats.times_s.round(6), beats.confidence.round(4), beats.tiers, analysis.types
     rows = zip(*(column.tolist() for column in columns), strict=True)
-    write_csv(job.output(".beats.csv"), ["sample", "time_s", "confidence", "tier"], rows)
-    write_qrs(job.output(".qrs"), beats.samples, beats.fs)
+    write_csv(job.output(".beats.csv"), ["sample", "time_s", "confidence", "tier", "type"], rows)
+    write_qrs(job.output(".qrs"), beats.samples, beats.fs, analysis.types)
+    windows = hrv.windows(analysis.normal_intervals, *analysis.span_s, recording.start)
+    write_csv(job.output(".hrv.csv"), windows.columns, windows.rows)
+    job.output(".rr.txt").write_text(hrv.kubios_text(analysis.normal_intervals))
     document = {
         "fs": recording.fs,
         "leads": recording.leads,
         "start": recording.start and recording.start.isoformat(),
         "using": beats.using,
         **summary(analysis),
+        "episodes": [episode._asdict() for episode in analysis.episodes],
+        "rhythm_windows": _spans(analysis.rhythm.edges_s, np.asarray(analysis.rhythm.labels), "rhythm"),
         "unusable": [{"start_s": start, "end_s": end} for start, end in beats.unusable.round(3).tolist()],
-        "tiers": tier_spans(beats),
+        "tiers": _spans(beats.window_edges_s, beats.window_tiers, "tier"),
         "windows_by_engine": {name: int(record.ran.sum()) for name, record in beats.trace.items()},
         "failures": [str(failure) for failure in beats.trace.failures],
     }
@@ -40,7 +48,8 @@ def write_analysis(analysis: Analysis, job: Job) -> None:
 
 
 def summary(analysis: Analysis) -> dict[str, Cell]:
-    beats, duration = analysis.beats, analysis.recording.duration_s
+    beats, duration = analysis.beats, analysis.span_s[1] - analysis.span_s[0]
+    unusable, intervals = float(np.diff(beats.unusable).sum()), len(beats) - 1
     lengths = np.diff(beats.window_edges_s)
     shares = {f"{tier}_pct": lengths[beats.window_tiers == tier].sum() / duration for tier in TIERS[1:3]}
     return {
@@ -48,16 +57,23 @@ def summary(analysis: Analysis) -> dict[str, Cell]:
         "beats": len(beats),
         "mean_rate_bpm": round(beats.mean_rate_bpm, 1),
         **{name: round(100 * float(share), 1) for name, share in shares.items()},
-        "unusable_s": round(float(np.diff(beats.unusable).sum()), 3),
+        "unusable_s": round(unusable, 3),
+        "usable_s": round(duration - unusable, 3),
+        "rhythm": analysis.rhythm.label,
+        **{f"{letter.lower()}_beats": int((analysis.types == letter).sum()) for letter in "SV"},
+        "left_out_pct": round(100 * (1 - len(analysis.normal_intervals.ms) / intervals), 1)
+        if intervals > 0
+        else None,
+        **{name: round(value, 2) for name, value in analysis.variability.items()},
     }
 
 
-def tier_spans(beats: Beats) -> list[dict[str, float | str]]:
-    """The runs of windows of one tier."""
-    tiers, edges = beats.window_tiers, beats.window_edges_s.round(3).tolist()
-    changes = np.flatnonzero(np.r_[True, tiers[1:] != tiers[:-1], True])
+def _spans(edges_s: Floats, labels: NDArray[np.str_], key: str) -> list[dict[str, float | str]]:
+    """The runs of windows with one label."""
+    edges = edges_s.round(3).tolist()
+    changes = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1], True])
     return [
-        {"start_s": edges[start], "end_s": edges[stop], "tier": str(tiers[start])}
+        {"start_s": edges[start], "end_s": edges[stop], key: str(labels[start])}
         for start, stop in pairwise(changes)
     ]
 

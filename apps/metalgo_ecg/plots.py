@@ -7,20 +7,26 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.ticker import MultipleLocator
 
 from metalgo.arrays import Floats
-from metalgo_ecg.detection import Analysis, Beats
+from metalgo_ecg.analysis import Analysis
+from metalgo_ecg.detection import Beats
 from metalgo_ecg.quality import TIERS
 
 TIER_COLOURS = dict(zip(TIERS, ("#dff0df", "#fbeab0", "#f7bfa0", "#cfd4da"), strict=True))
 _INK, _BEAT = "#22303c", "#c0262d"
+_TYPE_COLOURS = {"S": "#1f6fb2", "V": _BEAT}
 _MOST_LEADS = 3
 
 
-def overview(beats: Beats) -> Figure:
-    """Heart rate, beat by beat, over the noise tiers."""
-    figure = Figure(figsize=(9, 2.6), layout="constrained")
-    axes, duration = figure.subplots(), beats.window_edges_s[-1]
+def overview(analysis: Analysis) -> Figure:
+    """Heart rate, beat by beat, over the noise tiers and above the episodes."""
+    beats, (start, stop) = analysis.beats, analysis.span_s
+    kinds, duration = list(dict.fromkeys(episode.kind for episode in analysis.episodes)), stop - start
+    heights = [2, 0.18 * len(kinds) + 0.05]
+    figure = Figure(figsize=(9, sum(heights) + 0.8), layout="constrained")
+    axes, below = figure.subplots(2, sharex=True, height_ratios=heights)
     unit, seconds = (
         ("hours", 3600) if duration > 7200 else ("minutes", 60) if duration > 300 else ("seconds", 1)
     )
@@ -28,10 +34,23 @@ def overview(beats: Beats) -> Figure:
     axes.plot(
         beats.times_s[1:] / seconds, rate, ".", color=_INK, markersize=np.clip(3000 / (len(rate) + 1), 1, 5)
     )
-    axes.set(xlim=(0, duration / seconds), xlabel=f"time ({unit})", ylabel="beats a minute")
+    for letter, colour in _TYPE_COLOURS.items():
+        ectopic = analysis.types[1:] == letter
+        axes.plot(beats.times_s[1:][ectopic] / seconds, rate[ectopic], ".", color=colour, markersize=3)
+    for place, kind in enumerate(kinds):
+        spans = [
+            (each.start_s / seconds, (each.end_s - each.start_s) / seconds)
+            for each in analysis.episodes
+            if each.kind == kind
+        ]
+        below.broken_barh(spans, (place - 0.35, 0.7), color=_INK, linewidth=0.5)
+    below.set_yticks(range(len(kinds)), kinds, fontsize=8)
+    below.set(xlim=(start / seconds, stop / seconds), xlabel=f"time ({unit})")
+    axes.set_ylabel("beats a minute")
     axes.set_ylim(0, max(120, 1.1 * np.nanmax(rate, initial=0)))
     _shade_tiers(axes, beats, seconds)
     patches = [Patch(color=colour, label=tier) for tier, colour in TIER_COLOURS.items()]
+    patches += [Patch(color=colour, label=f"{letter} beat") for letter, colour in _TYPE_COLOURS.items()]
     figure.legend(handles=patches, loc="outside upper right", ncols=len(patches), frameon=False, title="")
     return figure
 
@@ -44,12 +63,17 @@ def excerpt(analysis: Analysis, start_s: float, stop_s: float, marks: Mapping[st
     heights = [1.3] * len(signal) + [0.15 * len(marks) + 0.1]
     figure = Figure(figsize=(9, sum(heights) + 0.6), layout="constrained")
     *traces, rows = figure.subplots(len(heights), sharex=True, height_ratios=heights)
-    shown = beats.samples[(beats.samples >= first) & (beats.samples < first + signal.shape[1])]
+    inside = (beats.samples >= first) & (beats.samples < first + signal.shape[1])
+    shown = beats.samples[inside]
+    for time, letter in zip(shown / recording.fs, analysis.types[inside], strict=True):
+        traces[0].annotate(letter, (time, 1.03), xycoords=("data", "axes fraction"), ha="center", fontsize=8)
     for axes, lead, name in zip(traces, signal, recording.leads, strict=False):
         axes.plot((first + np.arange(len(lead))) / recording.fs, lead, color=_INK, linewidth=0.7)
         axes.plot(shown / recording.fs, lead[shown - first], "o", color=_BEAT, markersize=4)
         axes.set_ylabel(name[:16], parse_math=False)
         _shade_tiers(axes, beats, 1)
+        axes.xaxis.set_minor_locator(MultipleLocator(0.2))  # the large squares of ECG paper
+        axes.grid(which="both", color=_BEAT, alpha=0.2, linewidth=0.4)
     rows.vlines(shown / recording.fs, -1, len(marks), color=_BEAT, linewidth=0.5, alpha=0.4)
     for place, times in enumerate(marks.values()):
         rows.plot(times, np.full(len(times), place), "|", color=_INK, markersize=6, markeredgewidth=1.5)

@@ -7,7 +7,8 @@ import numpy as np
 from metalgo import Engine, Failure, Run
 from metalgo.arrays import Floats
 from metalgo_ecg import plots
-from metalgo_ecg.detection import Analysis, Beats
+from metalgo_ecg.analysis import Analysis
+from metalgo_ecg.detection import Beats
 from metalgo_ecg.marks import pooled
 from metalgo_ecg.outputs import summary
 from metalgo_ecg.quality import TIERS
@@ -26,13 +27,16 @@ def recording_blocks(analysis: Analysis, engines: Sequence[Engine]) -> list[Bloc
         "beats": "beats",
         "mean_rate_bpm": "beats a minute",
         "unusable_s": "seconds unusable",
+        "rhythm": "rhythm",
+        "rmssd_ms": "RMSSD, ms",
     }
     blocks: list[Block] = [
         KeyFigures({label: figures[name] for name, label in labels.items()}),
-        Picture.from_figure(plots.overview(beats), "Heart rate, over the noise tiers."),
+        Picture.from_figure(analysis.plot(), "Heart rate, over the noise tiers and above the episodes."),
+        *_findings(analysis),
     ]
     for tier, start in _excerpts(beats).items():
-        stop = min(start + _EXCERPT_S, analysis.recording.duration_s)
+        stop = min(start + _EXCERPT_S, analysis.span_s[1])
         figure = plots.excerpt(analysis, start, stop, _marks(analysis, start, stop, engines))
         blocks.append(
             Picture.from_figure(
@@ -45,6 +49,18 @@ def recording_blocks(analysis: Analysis, engines: Sequence[Engine]) -> list[Bloc
     return [*blocks, Table(["step", "windows", "seconds"], used, "What ran", {"seconds": ".3f"})]
 
 
+def _findings(analysis: Analysis) -> list[Block]:
+    """A line for each kind of episode, and a strip of its longest, so that a day's report stays small."""
+    rows, strips = [], []
+    for kind in dict.fromkeys(episode.kind for episode in analysis.episodes):
+        lengths = {each: each.end_s - each.start_s for each in analysis.episodes if each.kind == kind}
+        longest = max(lengths, key=lengths.__getitem__)
+        rows.append((kind, len(lengths), round(sum(lengths.values()), 1), round(longest.start_s, 1)))
+        start = max(min(longest.start_s - 2, analysis.span_s[1] - _EXCERPT_S), analysis.span_s[0])
+        strips.append(Picture.from_figure(analysis.plot(start), f"{kind}: the start of the longest episode."))
+    return [Table(["episode", "count", "seconds", "longest starts at (s)"], rows), *strips] if rows else []
+
+
 def _excerpts(beats: Beats) -> dict[str, float]:
     """For each tier, the start of an excerpt around its window with the most doubt."""
     edges = beats.window_edges_s
@@ -55,7 +71,7 @@ def _excerpts(beats: Beats) -> dict[str, float]:
     for tier in TIERS:
         if (inside := beats.window_tiers == tier).any():
             start = edges[np.argmax(np.where(inside, doubt, -1))] - _EXCERPT_S / 4
-            start = max(min(start, edges[-1] - _EXCERPT_S), 0)
+            start = max(min(start, edges[-1] - _EXCERPT_S), edges[0])
             if all(abs(start - other) >= _EXCERPT_S / 2 for other in starts.values()):
                 starts[tier] = start
     return starts

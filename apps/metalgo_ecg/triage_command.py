@@ -5,11 +5,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from metalgo import MetalgoError
 from metalgo_ecg.io import is_recording
 from metalgo_ecg.options import SIGNAL, Signal
-from metalgo_kit.exits import ExitStatus
+from metalgo_kit.exits import ExitStatus, explain
 from metalgo_kit.inputs import find_inputs
-from metalgo_kit.streams import say_json
+from metalgo_kit.streams import complain, say_json
 from metalgo_kit.tables import Table
 from metalgo_kit.terminal import show_table
 
@@ -28,10 +29,13 @@ def triage(
     """
     from metalgo_ecg.triage import triage as triage_recording
 
-    found = {
-        str(source.path): triage_recording(signal.reading.open(source.path))
-        for source in find_inputs(inputs, is_recording)
-    }
+    found, status = {}, ExitStatus.DONE
+    for source in find_inputs(inputs, is_recording):
+        try:
+            found[str(source.path)] = triage_recording(signal.reading.open(source.path))
+        except (MetalgoError, OSError) as error:
+            complain(explain(error))
+            status = ExitStatus.FAILED
     columns = ["file", "beating", "beating_pct", "rate_bpm"]
     if json:
         records = [
@@ -46,4 +50,4 @@ def triage(
             for path, one in found.items()
         ]
         show_table(Table(columns, rows, formats={"beating_pct": ".0f", "rate_bpm": ".0f"}))
-    return ExitStatus.DONE
+    return status

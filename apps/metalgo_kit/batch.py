@@ -52,7 +52,7 @@ class Batch:
     `process` must be picklable, and may write an output for each of `suffixes`. `settings` holds all else
     that the outputs depend on, as JSON values, dataclasses and paths of files, which count by content.
     `companions` names the other files that an input consists of. `overview` opens the report, from every
-    input's figures.
+    input's figures. `headline` names the figures to show, if the summary has too many for a screen.
     """
 
     title: str
@@ -60,6 +60,7 @@ class Batch:
     suffixes: Sequence[str]
     settings: Mapping[str, object] = field(default_factory=dict)
     companions: Callable[[Path], Iterable[Path]] = lambda path: ()
+    headline: Sequence[str] = ()
     overview: Callable[[Mapping[Path, Mapping[str, Cell]]], Sequence[Block]] = lambda figures: ()
 
 

@@ -33,7 +33,11 @@ def run_batch(batch: Batch, inputs: Sequence[Input], out: Path, common: Common) 
             if common.report:
                 with record.writing_overview(common.report) as draft:
                     overview = batch.overview({path: _figures(outcome) for path, outcome in outcomes.items()})
-                    blocks = [KeyFigures(_counts(outcomes)), *overview, *_report_blocks(outcomes, record)]
+                    blocks = [
+                        KeyFigures(_counts(outcomes)),
+                        *overview,
+                        *_report_blocks(outcomes, record, batch.headline),
+                    ]
                     write_report(draft, batch.title, blocks)
         except OSError as error:
             complain(f"cannot write the summary or the report: {explain(error)}")
@@ -41,7 +45,7 @@ def run_batch(batch: Batch, inputs: Sequence[Input], out: Path, common: Common) 
         if common.json:
             say_json([_for_programs(path, outcome, record) for path, outcome in outcomes.items()])
         elif not common.quiet:
-            _show(outcomes, out)
+            _show(outcomes, out, batch.headline)
     return max(statuses, default=ExitStatus.DONE)
 
 
@@ -55,8 +59,8 @@ def demo_batch(batch: Batch, inputs: Sequence[Input], out: Path, common: Common)
         # Where the samples are installed is of no interest to a reader.
         outcomes = {Path(source.place): outcomes[source.path] for source in inputs}
         if not common.quiet:
-            _show(outcomes, out)
-        return _report_blocks(outcomes, record)
+            _show(outcomes, out, batch.headline)
+        return _report_blocks(outcomes, record, batch.headline)
 
 
 def _process(
@@ -92,15 +96,18 @@ def _counts(outcomes: Outcomes) -> dict[str, int]:
     return dict(sorted(Counter(map(_status, outcomes.values())).items()))
 
 
-def _table(outcomes: Outcomes) -> Table:
+def _table(outcomes: Outcomes, headline: Sequence[str]) -> Table:
+    def shown(outcome: Outcome) -> dict[str, Cell]:
+        return {name: value for name, value in _figures(outcome).items() if not headline or name in headline}
+
     return Table.from_records(
-        [{"input": str(path), "status": _status(o), **_figures(o)} for path, o in outcomes.items()]
+        [{"input": str(path), "status": _status(o), **shown(o)} for path, o in outcomes.items()]
     )
 
 
-def _show(outcomes: Outcomes, out: Path) -> None:
+def _show(outcomes: Outcomes, out: Path, headline: Sequence[str]) -> None:
     if len(outcomes) <= _MOST_ROWS_PRINTED:
-        show_table(_table(outcomes))
+        show_table(_table(outcomes, headline))
     counts = ", ".join(f"{count} {status}" for status, count in _counts(outcomes).items())
     say(f"{counts}; see {out / SUMMARY}")
 
@@ -139,8 +146,8 @@ def _write_summary(outcomes: Outcomes, record: Record) -> None:
         write_csv(draft, [*table.columns, "message"], lines)
 
 
-def _report_blocks(outcomes: Outcomes, record: Record) -> list[Block]:
-    blocks: list[Block] = [_table(outcomes)]
+def _report_blocks(outcomes: Outcomes, record: Record, headline: Sequence[str]) -> list[Block]:
+    blocks: list[Block] = [_table(outcomes, headline)]
     for path, outcome in outcomes.items():
         parts: list[Block] = [Paragraph(remark, warning=True) for remark in _remarks(outcome)]
         if isinstance(outcome, Done) and (section := record.section(outcome.entry.name)):

@@ -129,3 +129,18 @@ def test_a_default_with_a_pattern_and_its_forerunner_can_be_refitted(samples):
     )
     refitted = fit(samples / "resting.hea", profile=profile, using="tiered-selection")
     assert len(analyze(samples / "resting.hea", profile=refitted).beats) == 63
+
+
+def test_a_stretch_keeps_the_recordings_own_times_and_gets_types_and_variability(samples, tmp_path):
+    assert (
+        metalgo("run", samples / "resting.hea", "--start", 20.3, "--end", 50, "-o", tmp_path).returncode == 0
+    )
+    with (tmp_path / "resting.beats.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    true = read_annotations(samples / "resting.atr").times_s
+    true = true[(true >= 20.3) & (true < 50)]
+    np.testing.assert_allclose([float(row["time_s"]) for row in rows], true, atol=0.009)
+    assert {row["type"] for row in rows} == {"N"}
+    found = json.loads((tmp_path / "resting.json").read_text())
+    assert found["rmssd_ms"] == pytest.approx(1000 * np.sqrt(np.mean(np.diff(true, 2) ** 2)), rel=0.05)
+    assert found["episodes"] == []

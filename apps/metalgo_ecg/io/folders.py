@@ -9,7 +9,7 @@ from metalgo_ecg.io.formats import RECORDING_SUFFIXES, main_file
 
 _LABEL_SUFFIXES = (".atr", ".truth.csv")
 _NOT_RECORDINGS = re.compile(
-    r"\..*|.*\.(beats|truth)\.csv|(summary|labels|reference)\.csv|(readme|licen[cs]e)(\W.*)?"
+    r"\..*|.*\.(beats|truth|hrv)\.csv|.*\.rr\.txt|(summary|labels|reference)\.csv|(readme|licen[cs]e)(\W.*)?"
     r"|(records(-.*)?|annotators|(sha\d+|md5)sums)\.txt",
     re.IGNORECASE | re.DOTALL,
 )
