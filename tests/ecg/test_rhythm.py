@@ -7,6 +7,7 @@ from metalgo import InputError, Run, WeightedVoting, engine
 from metalgo_ecg import rhythm
 from metalgo_ecg.detection import detect_beats
 from metalgo_ecg.io import as_recording, open_recording
+from metalgo_ecg.rhythm.persistence import persistent
 from metalgo_ecg.rhythm.spans import af_spans
 from metalgo_ecg.rhythm.task import TASK
 from metalgo_kit.apps import sample_folder
@@ -47,6 +48,24 @@ def test_af_edges_are_finer_than_a_window():
     times = np.cumsum([*[0.8] * 50, *[0.5, 0.9, 0.6] * 20, *[0.8] * 50])
     spans = af_spans(np.arange(0.0, 121, 30), np.array([False, True, True, False]), times)
     assert spans.tolist() == [pytest.approx([40, 80], abs=2)]
+
+
+@pytest.mark.parametrize(
+    ("evidence", "expected"),
+    [
+        ([3, 3, -1, 3, 3], [1, 1, 1, 1, 1]),
+        ([-3, -3, 1, -3, -3], [0, 0, 0, 0, 0]),
+        ([-3, -3, 4.5, -3, -3], [0, 0, 1, 0, 0]),
+        ([-3, -3, 3, 3, -3], [0, 0, 1, 1, 0]),
+    ],
+)
+def test_a_doubtful_window_follows_its_neighbours_and_a_sure_one_stands(evidence, expected):
+    assert persistent(np.array(evidence, float)).tolist() == expected
+
+
+def test_a_long_silence_is_noise_throughout():
+    found = classified(np.zeros(120 * FS))
+    assert (found.labels.tolist(), found.af.shape) == (4 * ["noisy"], (0, 2))
 
 
 def test_comparing_and_fitting(tmp_path):

@@ -10,6 +10,7 @@ from metalgo.arrays import Floats
 from metalgo_ecg.detection import Beats
 from metalgo_ecg.io import Recording
 from metalgo_ecg.rhythm.engines import Case
+from metalgo_ecg.rhythm.persistence import af_evidence, persistent
 from metalgo_ecg.rhythm.profiles import shipped_profile
 from metalgo_ecg.rhythm.spans import af_spans, joined, overlaps
 from metalgo_ecg.rhythm.task import TASK
@@ -42,7 +43,8 @@ def classify(recording: Recording, beats: Beats, *, profile: Profile | None = No
     """Label each window and the record. A window with under four beats in a row is noisy.
 
     A record of up to 65 s is judged whole. A longer one is noisy if most windows are, and otherwise af, or
-    else other, if a tenth of its readable windows are.
+    else other, if a tenth of its readable windows are. In a longer one, AF is decided from the engines' own
+    odds of it over neighbouring windows, and the profile's default pattern labels the rest.
     """
     profile, edges = profile or shipped_profile(), window_edges(recording.duration_s)
     tables, spans = [], []
@@ -51,7 +53,8 @@ def classify(recording: Recording, beats: Beats, *, profile: Profile | None = No
         found = ventricular_spans(part.signal, profile.settings["ventricular"]) + part.origin_s
         found = np.clip(found, part.edges_s[0], part.edges_s[-1])
         spans.append(found[found[:, 1] > found[:, 0]])
-    labels, ventricular = _judge(np.concatenate(tables), profile), joined(np.concatenate(spans))
+    labels = _judge(np.concatenate(tables), profile, in_sequence=recording.duration_s > WHOLE_S)
+    ventricular = joined(np.concatenate(spans))
     labels[overlaps(edges, ventricular)] = "other"
     if len(ventricular):
         label = "other"
@@ -62,10 +65,15 @@ def classify(recording: Recording, beats: Beats, *, profile: Profile | None = No
     return Rhythm(label, edges, labels, af_spans(edges, labels == "af", beats.times_s), ventricular)
 
 
-def _judge(features: Floats, profile: Profile) -> NDArray[np.str_]:
+def _judge(features: Floats, profile: Profile, *, in_sequence: bool = False) -> NDArray[np.str_]:
     run = Run([Case(row, profile.settings["models"]) for row in features], TASK)
     labels = TASK.decisions(run.ask(profile.settings["default"])).astype(str)
-    return np.where(np.isnan(features[:, 0]), "noisy", labels).astype("U6")
+    labels = np.where(np.isnan(features[:, 0]), "noisy", labels).astype("U6")
+    if in_sequence:
+        readable = labels != "noisy"
+        labels[labels == "af"] = "other"
+        labels[readable & persistent(np.where(readable, af_evidence(run), 0))] = "af"
+    return labels
 
 
 def _prevailing(labels: NDArray[np.str_]) -> str:
