@@ -50,6 +50,16 @@ def test_no_beat_is_premature_in_fibrillation(found):
         assert not np.array(Run(table).result(engine))[:, 1].any()
 
 
+@pytest.mark.parametrize("length", [1, 30])
+def test_early_beats_of_the_usual_shape_are_supraventricular(length):
+    fs, intervals = 250, np.r_[np.full(100, 0.9), np.full(length, 0.55), np.full(100, 0.9)]
+    times, clock = np.cumsum(intervals), np.arange(0, intervals.sum() + 0.5, 1 / fs)
+    waves = [(-0.16, 0.025, 0.12), (0, 0.01, 1), (0.025, 0.01, -0.25), (0.24, 0.045, 0.25)]  # P, R, S, T
+    signal = sum(size * np.exp(-(((clock - t - at) / sd) ** 2) / 2) for t in times for at, sd, size in waves)
+    types = beat_types.classify(as_recording(signal, fs), detect_beats(signal, fs))
+    assert types.tolist() == np.where(intervals < 0.9, "S", "N").tolist()
+
+
 def test_a_fitted_profile_is_saved_and_compared(tmp_path):
     files = find_labelled(RECORD, lambda _: True, lambda path: path.with_suffix(".atr"), ".atr")
     beat_types.fit_files(files, open_recording, None, "weighted-voting", 1).profile.save(tmp_path / "p")

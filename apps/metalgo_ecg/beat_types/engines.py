@@ -5,13 +5,25 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.special import expit
 
 from metalgo import Run
-from metalgo.arrays import Floats
+from metalgo.arrays import Floats, Mask
 from metalgo.models import BoostedTrees
 from metalgo.run import Batch
-from metalgo_ecg.beat_types.features import IRREGULARITY, LEADS, TEMPLATE, TIMING, WAVEFORM, WIDTH
+from metalgo_ecg.beat_types.features import (
+    DESCRIPTION,
+    ECTOPY,
+    IRREGULARITY,
+    LEADS,
+    P_STEADINESS,
+    TEMPLATE,
+    TIMING,
+    WAVEFORM,
+    WIDTH,
+)
 from metalgo_ecg.beat_types.task import CLASSES
+from metalgo_ecg.conditioning import Signal
 from metalgo_ecg.networks import SHIPPED
 
 WEIGHTS = SHIPPED / "types.npz"
@@ -20,14 +32,26 @@ COLUMNS = {
     "morphology": slice(TEMPLATE.stop - 3, WAVEFORM.stop),
     "template": TEMPLATE,
     "context": slice(TIMING.start, TEMPLATE.stop),
-    "network": slice(0, WIDTH),
+    "network": DESCRIPTION,
 }
-_FIBRILLATING = 0.07  # the irregularity from which no beat can be called premature
+_IRREGULAR, _STEADY_P = 0.07, 0.9
+
+
+def fibrillating(table: Signal) -> Mask:
+    """Where the rhythm has neither a pattern nor steady P waves, so that no beat can be called premature."""
+    found: Mask = (table[:, 0, IRREGULARITY] > _IRREGULAR) & (
+        table[:, :, P_STEADINESS].mean(axis=1) < _STEADY_P
+    )
+    return found
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """A network of one hidden layer, whose logits are averaged over leads, as are those of subclasses."""
+    """A network of one hidden layer, whose logits are averaged over leads, as are those of subclasses.
+
+    It tells V, F and Q from the rest. One small logistic model of prematurity then divides the rest into
+    N and S, because too few patients have S beats for a larger one to generalise.
+    """
 
     name: str
     weights: Mapping[str, Floats]
@@ -37,11 +61,10 @@ class Classifier:
         logits = self.logits(np.nan_to_num(table.reshape(-1, WIDTH)))
         logits = logits.reshape(len(table), LEADS, -1).mean(axis=1)
         scores: Floats = np.exp(logits - logits.max(axis=1, keepdims=True)).astype(float)
-        irregularity, early = table[:, 0, IRREGULARITY], CLASSES.index("S")
-        fibrillating = irregularity > _FIBRILLATING
-        scores[fibrillating, 0] += scores[fibrillating, early]
-        scores[fibrillating, early] = 0
-        scores[np.isnan(irregularity)] = np.eye(len(CLASSES))[0]  # beats that detection missed
+        odds = np.nan_to_num(table[:, 0, ECTOPY]) @ self.weights["ectopy"] + self.weights["ectopy_bias"]
+        early = np.where(fibrillating(table), 0, expit(odds))
+        scores[:, :2] = scores[:, :2].sum(axis=1, keepdims=True) * np.column_stack([1 - early, early])  # N, S
+        scores[np.isnan(table[:, 0, IRREGULARITY])] = np.eye(len(CLASSES))[0]  # beats that detection missed
         return scores
 
     def logits(self, rows: Floats) -> Floats:
@@ -56,7 +79,7 @@ class Trees(Classifier):
 
     def logits(self, rows: Floats) -> Floats:
         models = [BoostedTrees(self.weights[f"{self.name}{name}"].tobytes(), 0) for name in CLASSES]
-        logits: Floats = np.log(np.column_stack([model(rows) for model in models]).clip(1e-6))
+        logits: Floats = np.log(np.column_stack([model(rows[:, DESCRIPTION]) for model in models]).clip(1e-6))
         return logits
 
 

@@ -5,12 +5,16 @@ import soxr
 from scipy.ndimage import median_filter, percentile_filter, uniform_filter1d
 
 from metalgo.arrays import Floats, Integers, Mask
+from metalgo_ecg.beat_types.prematurity import signs
 from metalgo_ecg.conditioning import RATE, Signal, bridge_gaps, live_leads
 from metalgo_ecg.detection import Beats
 from metalgo_ecg.io import Recording
 
-TIMING, TEMPLATE, WAVEFORM, WIDTH = slice(0, 15), slice(15, 33), slice(33, 65), 65
-IRREGULARITY = 0  # a column
+TIMING, TEMPLATE, WAVEFORM, ECTOPY, WIDTH = slice(0, 15), slice(15, 33), slice(33, 65), slice(66, 70), 70
+DESCRIPTION = slice(0, WAVEFORM.stop)  # all that the networks and trees may see
+IRREGULARITY, P_STEADINESS = 0, 65  # columns
+_QRS_LIKENESS = TEMPLATE.start + 5  # the column of correlations with the dominant complex
+_ALIKE = 0.85
 LEADS = 2
 _CHUNK_S = 600
 _OFFSETS = np.arange(-36, 52)
@@ -24,24 +28,34 @@ def describe(recording: Recording, beats: Beats) -> Signal:
     table = np.zeros((len(beats), LEADS, WIDTH), np.float32)
     if not len(beats):
         return table
-    table[:, :, TIMING] = timing = _timing(beats.intervals_s)[:, None]
+    logs = _log_intervals(beats.intervals_s)
+    table[:, :, TIMING] = timing = _timing(logs)[:, None]
     chunks = int(np.ptp(beats.times_s) // _CHUNK_S) + 1
     edges = np.linspace(beats.samples[0], beats.samples[-1] + 1, chunks + 1)
     bounds = np.searchsorted(beats.samples, edges)
     for part in map(slice, bounds[:-1], bounds[1:]):
         if part.stop > part.start:
             on_time = timing[part, 0, 1] > -0.1
-            shapes = [_shapes(waves, on_time) for waves in _waves(recording, beats.samples[part])]
-            table[part, :, TEMPLATE.start :] = np.stack(shapes, axis=1)
+            leads = _waves(recording, beats.samples[part])
+            shapes = [_shapes(waves, on_time) for waves in leads]
+            table[part, :, TEMPLATE.start : WAVEFORM.stop] = np.stack(shapes, axis=1)
+            alike = table[part, 0, _QRS_LIKENESS] > _ALIKE
+            ectopy = [signs(logs[part], alike, _p_waves(waves)) for waves in leads]
+            table[part, :, WAVEFORM.stop :] = np.stack(ectopy, axis=1)
     return table
 
 
-def _timing(intervals_s: Floats) -> Floats:
-    """Log ratios of the intervals around each beat to the patient's own."""
+def _log_intervals(intervals_s: Floats) -> Floats:
+    """The intervals before and after every beat, with the typical one for those unknown."""
     known = np.isfinite(intervals_s)
     typical = np.median(intervals_s[known]) if known.any() else 1.0
     intervals = np.r_[typical, np.where(known, intervals_s, typical), typical]
-    logs = np.log(np.clip(intervals, 0.2, 3))
+    logs: Floats = np.log(np.clip(intervals, 0.2, 3))
+    return logs
+
+
+def _timing(logs: Floats) -> Floats:
+    """Log ratios of the intervals around each beat to the patient's own."""
     pairs = np.log(uniform_filter1d(np.exp(logs), 2))
     near, wide = (median_filter(pairs, size, mode="reflect")[:-1] for size in (11, 201))
     padded = np.pad(logs, 4, mode="edge")
@@ -89,6 +103,12 @@ def _shapes(waves: Signal, on_time: Mask) -> Floats:
     width, usual_width = _width(waves), _width(dominant[None])
     columns += [width, width - usual_width, np.log(np.ptp(waves[:, _QRS], axis=1) + 0.02)]
     return np.column_stack([*columns, np.arcsinh(waves[:, _SHOWN])])
+
+
+def _p_waves(waves: Signal) -> Signal:
+    """The stretch before each QRS complex, in units of the usual complex's height."""
+    p_waves: Signal = waves[:, _PARTS[0]] / (np.median(np.ptp(waves[:, _QRS], axis=1)) or 1)
+    return p_waves
 
 
 def _width(waves: Signal) -> Floats:
