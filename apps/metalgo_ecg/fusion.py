@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from metalgo import Engine, Failure, InputError, Run, UsageError, WeightedVoting, engine
+from metalgo import Failure, InputError, Run, UsageError, WeightedVoting
 from metalgo.arrays import Floats
+from metalgo.engines import reciting
 from metalgo.files import StrPath
 from metalgo_ecg.candidates import SAME_BEAT_S
 from metalgo_ecg.io import Annotations, read_annotations
@@ -55,13 +55,15 @@ def fuse(
     lags = _lags([voter.times_s for voter in voters])
     marked = [voter.times_s - lag for voter, lag in zip(voters, lags, strict=True)]
     span = -1.0, max(times.max(initial=0) for times in marked) + 1
-    members = [_saying(number, [Marks.certain(times)]) for number, times in enumerate(marked)]
+    members = [reciting(str(number), [Marks.certain(times)]) for number, times in enumerate(marked)]
     weights = [1.0] * len(voters) if weights is None else weights
     (marks,) = Run([span], BeatTask()).result(WeightedVoting(members, weights=weights))
     marks = marks.where(marks.confidence > 0.5)
     times, support = marks.where(spaced(*marks))
 
-    typists = [_saying(n, _symbols_at(times, marked[n], voter.symbols)) for n, voter in enumerate(voters)]
+    typists = [
+        reciting(str(n), _symbols_at(times, marked[n], voter.symbols)) for n, voter in enumerate(voters)
+    ]
     symbols = np.array(Run(times).result(WeightedVoting(typists, weights=weights)), str)
     rate = next((voter.fs for voter in voters if voter.fs), fs)
     return Fused(
@@ -85,10 +87,6 @@ def _refuse_milliseconds(sources: Sequence[StrPath | Annotations], voters: Seque
                 f"{source}: its beats agree with the others as milliseconds, not as samples at "
                 f"{voter.fs:g} Hz; add a first line that names the column time_ms"
             )
-
-
-def _saying(number: int, outputs: Sequence[Any]) -> Engine:
-    return engine(lambda _: outputs, name=str(number), batch=True)
 
 
 def _symbols_at(times: Floats, marked: Floats, symbols: NDArray[np.str_]) -> list[str | Failure]:

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from metalgo import (
-    Engine,
     ExpertDecisioner,
     InputError,
     Pattern,
@@ -19,9 +17,9 @@ from metalgo import (
     UsageError,
     Voting,
     WeightedVoting,
-    engine,
 )
 from metalgo.arrays import Floats
+from metalgo.engines import reciting
 from metalgo.files import StrPath
 from metalgo_ocr.document import Document, Line, Page, Word
 from metalgo_ocr.engines import as_tokens
@@ -92,7 +90,7 @@ def _fuse_page(
         name: own if page is central else place(list(page.words), anchors) for name, page in pages.items()
     }
     members = [
-        _saying(name, [Reading(name, _tokens(words, plain=using != "weighted-voting")) for words in share])
+        reciting(name, [Reading(name, _tokens(words, plain=using != "weighted-voting")) for words in share])
         for name, share in shares.items()
     ]
     pattern: Pattern = Voting(members)
@@ -126,10 +124,6 @@ def _learned_rating(slots: Slots) -> Floats:
     ]
     scores: Floats = np.where(is_mark, np.nanmean(slots.votes, axis=1), rating)
     return scores.clip(min=1e-6)
-
-
-def _saying(name: str, outputs: Sequence[Any]) -> Engine:
-    return engine(lambda _: outputs, name=name, batch=True)
 
 
 def _tokens(words: Sequence[Word], *, plain: bool) -> tuple[Token, ...]:

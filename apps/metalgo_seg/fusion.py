@@ -9,9 +9,10 @@ from typing import Any, Literal, cast, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from metalgo import Engine, InputError, Run, UsageError, Voting, WeightedVoting, engine
+from metalgo import InputError, Run, UsageError, Voting, WeightedVoting
 from metalgo.arrays import Floats
 from metalgo.combine.weights import smoothed_accuracy, voting_weights
+from metalgo.engines import reciting
 from metalgo.files import StrPath
 from metalgo.patterns.base import Fusion
 from metalgo_seg import regions
@@ -142,7 +143,7 @@ def _recombine(
     rule: Rule | None,
     threshold: float | None,
 ) -> tuple[LabelMap, str]:
-    members = [_saying(f"map {number}", labels) for number, labels in enumerate(maps, 1)]
+    members = [reciting(f"map {number}", [labels]) for number, labels in enumerate(maps, 1)]
     preset = "regions" if kind == "regions" else "nuclei"
     scene = Scene(maps[0].shape)
     if rule:
@@ -160,10 +161,6 @@ def _recombine(
         pattern = Voting(members)
     pattern = replace(pattern, threshold=threshold or pattern.threshold)
     return Run([scene], preset_named(preset).task).result(pattern)[0], pattern.name
-
-
-def _saying(name: str, labels: LabelMap) -> Engine:
-    return engine(lambda scene: labels, name=name)
 
 
 def _agreement_weights(maps: Sequence[LabelMap], kind: Kind) -> list[float]:

@@ -135,6 +135,11 @@ def engine(
     return FunctionEngine(name or getattr(source, "__name__", type(source).__name__), source, version, batch)
 
 
+def reciting(name: str, outputs: Iterable[Any]) -> Engine:
+    """Make an engine of `outputs` that are known already: one for each item of a run that asks about all."""
+    return FunctionEngine(name, lambda items: outputs, batch=True)
+
+
 def as_engine(source: Any, name: str | None = None) -> Engine:
     """Return an engine as it is, and wrap anything else."""
     if not (callable(source) and isinstance(getattr(source, "name", None), str)) or hasattr(

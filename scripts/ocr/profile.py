@@ -7,7 +7,8 @@ from itertools import groupby
 import numpy as np
 from scripts.ocr.corpus import observations
 
-from metalgo import Decisioner, Engine, Failure, Profile, engine
+from metalgo import Decisioner, Engine, Failure, Profile
+from metalgo.engines import reciting
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import observe
 from metalgo_ocr.document import Word
@@ -41,7 +42,7 @@ def _bare(name: str, outputs: Sequence[Reading | None]) -> Engine:
         else Failure(name, "left out")
         for reading in outputs
     ]
-    return engine(lambda lines: readings, name=name, batch=True)
+    return reciting(name, readings)
 
 
 def build(evidence: Evidence) -> Profile:

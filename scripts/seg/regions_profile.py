@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from scripts.public_data import BUILD, DATA
 
-from metalgo import Decisioner, Engine, Failure, Profile, engine
+from metalgo import Decisioner, Engine, Failure, Profile
+from metalgo.engines import reciting
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import observe
 from metalgo_seg import regions
@@ -55,7 +56,7 @@ def fusion_decisioner(evidence: Evidence) -> Decisioner:
 
 def _member(number: int, handfuls: Sequence[Sequence[object]]) -> Engine:
     outputs = [maps[number] if number < len(maps) else Failure(str(number), "absent") for maps in handfuls]
-    return engine(lambda scenes: outputs, name=str(number), batch=True)
+    return reciting(str(number), outputs)
 
 
 def main() -> None:
