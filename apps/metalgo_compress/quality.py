@@ -15,8 +15,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from metalgo.compiled import vectorised
 from metalgo_compress.xyb import Floats, halve, linearise, opponent_plane
-from metalgo_kit.compiled import vectorised
 
 _SCALES = 6
 # A row for each channel and scale: dissimilarity, artefacts and lost detail by the 1-norm, then the 4-norm.

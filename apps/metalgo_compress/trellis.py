@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from metalgo_kit.compiled import vectorised
+from metalgo.compiled import vectorised
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int32]

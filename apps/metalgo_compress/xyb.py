@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from metalgo_kit.compiled import vectorised
+from metalgo.compiled import vectorised
 
 Floats = NDArray[np.float32]
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metalgo.combine.codes import encode
+from metalgo.compiled import compiled
 from metalgo.errors import InputError
-from metalgo_kit.compiled import compiled
 from metalgo_seg.scene import LabelMap
 from metalgo_seg.tessellation import whole_numbers
 

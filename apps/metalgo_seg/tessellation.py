@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from metalgo.arrays import Integers, Mask
 from metalgo.combine.codes import encode
+from metalgo.compiled import compiled
 from metalgo.errors import InputError
-from metalgo_kit.compiled import compiled
 
 _BLOCK = 1 << 16  # pixels compared at a time: few enough to stay in the processor's cache
 _MOST_PIXELS = 2**31 - 2

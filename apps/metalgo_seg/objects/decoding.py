@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metalgo.arrays import Mask
-from metalgo_kit.compiled import compiled
+from metalgo.compiled import compiled
 from metalgo_seg.objects.contrast import Image
 from metalgo_seg.objects.network import DEPTH, DOWN, INSIDE, RIGHT, Maps, mean_plane
 from metalgo_seg.scene import LabelMap

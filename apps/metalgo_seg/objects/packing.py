@@ -3,7 +3,7 @@
 import numpy as np
 
 from metalgo.arrays import Floats, Integers
-from metalgo_kit.compiled import compiled
+from metalgo.compiled import compiled
 from metalgo_seg.objects.candidates import Pool
 from metalgo_seg.scene import LabelMap
 

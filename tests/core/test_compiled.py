@@ -1,6 +1,6 @@
 from numba.core.caching import CacheImpl
 
-from metalgo_kit.compiled import compiled
+from metalgo.compiled import compiled
 
 
 def test_it_compiles_where_no_cache_can_be_written(monkeypatch):

@@ -1,0 +1,1 @@
+"""The `metalgo table` commands."""
