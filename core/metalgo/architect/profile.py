@@ -12,6 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -95,6 +96,15 @@ _KINDS: dict[str, Any] = {
         ),
     )
 }
+# So are these, which are imported only by a profile that holds them: some bring in numba.
+_LAZY_KINDS = {
+    "Imputation": "metalgo.ensemble.portable_parts",
+    "OnnxClassifier": "metalgo.ensemble.portable_parts",
+    "OnnxTransformer": "metalgo.ensemble.portable_parts",
+    "PortableEngine": "metalgo.ensemble.portable",
+    "PortableModel": "metalgo.ensemble.portable",
+    "Trees": "metalgo.ensemble.trees",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +127,8 @@ class Profile:
             "profile.json": json.dumps(document | {"parts": writer.parts}, indent=1).encode(),
             **writer.files,
         }
+        if (size := sum(map(len, files.values()))) > MAX_BYTES:
+            raise UsageError(f"A profile may hold {MAX_BYTES:,} bytes; got {size:,}. Use smaller models.")
         with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
             for name, data in files.items():  # undated, so that equal profiles are equal files
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
@@ -202,7 +214,8 @@ class _Writer:
             case np.ndarray():
                 np.save(buffer := io.BytesIO(), value, allow_pickle=False)
                 return {"array": self._file(buffer.getvalue(), ".npy")}
-        if type(value) in _KINDS.values():
+        kind = type(value)
+        if kind in _KINDS.values() or kind.__module__ == _LAZY_KINDS.get(kind.__name__):
             return {"part": self._part(value)}
         self.needs.add(_name(value))
         return {"engine": _name(value)}
@@ -233,7 +246,9 @@ class _Reader:
         }
 
     def add(self, part: dict[str, Any]) -> None:
-        self._parts.append(_KINDS[part["kind"]](**self.decode({"map": part["fields"]})))
+        name = part["kind"]
+        kind = _KINDS.get(name) or getattr(import_module(_LAZY_KINDS[name]), name)
+        self._parts.append(kind(**self.decode({"map": part["fields"]})))
 
     def decode(self, value: Any) -> Any:
         if isinstance(value, list):
