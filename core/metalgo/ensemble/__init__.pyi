@@ -1,0 +1,11 @@
+from .cascade import CascadeClassifier as CascadeClassifier
+from .deep_gold import DeepGOld as DeepGOld
+from .dynamic import DynamicSelection as DynamicSelection
+from .dynamic import Selection as Selection
+from .mixture import MixtureOfExperts as MixtureOfExperts
+from .mixture import MixtureOfExpertsRegressor as MixtureOfExpertsRegressor
+from .patterns import PatternClassifier as PatternClassifier
+from .patterns import PatternRegressor as PatternRegressor
+from .pool import Pool as Pool
+from .stacking import StackingClassifier as StackingClassifier
+from .stacking import StackingRegressor as StackingRegressor

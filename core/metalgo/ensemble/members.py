@@ -125,7 +125,7 @@ def fitted(member: Any, X: Any, y: Any, sample_weight: Floats | None = None) -> 
     elif keyword := _weight_keyword(model):
         model.fit(X, y, **{keyword: sample_weight})
     else:
-        rows = _repeated_rows(np.asarray(sample_weight))
+        rows = repeated_rows(np.asarray(sample_weight))
         model.fit(rows_of(X, rows), np.asarray(y)[rows])
     return model
 
@@ -163,8 +163,8 @@ def _weight_keyword(model: Any) -> str | None:
     return "sample_weight" if has_fit_parameter(model, "sample_weight") else None
 
 
-def _repeated_rows(weights: Floats) -> Integers:
-    """Small whole weights are counts; any others are scaled to keep the number of rows."""
+def repeated_rows(weights: Floats) -> Integers:
+    """Return row numbers, each as often as its weight says. Unless small and whole, weights average 1."""
     if (weights % 1).any() or weights.mean() > 10:
         weights = weights / weights.mean()
     return np.repeat(np.arange(len(weights)), np.diff(np.cumsum(weights).round(), prepend=0).astype(int))
