@@ -56,13 +56,13 @@ class Aim:
     """What `fit` seeks, if not simply the least error."""
 
     time_limit: Annotated[
-        float | None, Parameter(metavar="SECONDS", help="The most time an image or page.")
+        float | None, Parameter(metavar="SECONDS", help="The most time an image, page or row.")
     ] = None
     tolerance: Annotated[
         float | None,
         Parameter(metavar="ERROR", help="Take the fastest system this close to the least error."),
     ] = None
-    robust: Annotated[bool, Parameter(help="Judge by the worst image or page.")] = False
+    robust: Annotated[bool, Parameter(help="Judge by the worst image, page or group.")] = False
 
     def objective(self, scale: float = 1) -> "Objective":
         """`scale` is that of the errors in the app's table, in which the tolerance is given."""

@@ -65,13 +65,20 @@ def cell_text(cell: Cell, number_format: str = "") -> str:
     return format(value, number_format)
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Write UTF-8 CSV in which a spreadsheet takes no text for a formula."""
+def write_csv(
+    path: Path,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    *,
+    verbatim: re.Pattern[str] | None = None,
+) -> None:
+    """Write UTF-8 CSV in which a spreadsheet takes no text for a formula. `verbatim` text is harmless."""
+
+    def inert(cell: Cell) -> Cell:
+        is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
+        return f"'{cell}" if is_formula and not (verbatim and verbatim.fullmatch(str(cell))) else cell
+
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_inert, columns))
-        writer.writerows(map(_inert, row) for row in rows)
-
-
-def _inert(cell: Cell) -> Cell:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+        writer.writerow(map(inert, columns))
+        writer.writerows(map(inert, row) for row in rows)

@@ -13,9 +13,9 @@ from metalgo.errors import InputError, UsageError
 from metalgo.files import StrPath, atomic_path
 from metalgo_ecg.io.beat_lists import BEAT_SYMBOLS, SYMBOLS, Marks, read_beat_list, refuse_milliseconds
 from metalgo_ecg.io.companions import beside
-from metalgo_ecg.io.failures import COPY_AGAIN, parsing, reading, require_content
-from metalgo_ecg.io.tables import UTF16_MARKS
 from metalgo_ecg.io.wfdb_records import read_header
+from metalgo_kit.failures import COPY_AGAIN, parsing, reading, require_content
+from metalgo_kit.text import UTF16_MARKS
 
 _END_OF_FILE = b"\0\0"
 _OVERRUN_S = 5

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from metalgo.errors import InputError
 from metalgo_ecg.io.channels import Leads, choose_leads_of_one_rate
-from metalgo_ecg.io.failures import COPY_AGAIN, parsing, reading
 from metalgo_ecg.io.gaps import Gaps
 from metalgo_ecg.io.rates import settle_rate
 from metalgo_ecg.io.recording import Recording
+from metalgo_kit.failures import COPY_AGAIN, parsing, reading
 
 # The fields of the header, with their widths in bytes.
 _FILE_FIELDS = {

@@ -14,11 +14,11 @@ from metalgo.errors import InputError
 from metalgo_ecg.io.assembly import assemble
 from metalgo_ecg.io.channels import Leads
 from metalgo_ecg.io.columns import Column
-from metalgo_ecg.io.failures import COPY_AGAIN, parsing
 from metalgo_ecg.io.rates import RATE_NAME, is_supported, only_rate
 from metalgo_ecg.io.recording import Recording
 from metalgo_ecg.io.stamps import is_counter, is_time
 from metalgo_ecg.io.tables import read_table
+from metalgo_kit.failures import COPY_AGAIN, parsing
 
 _VALUE = r"(?P<value>\d+(?:[.,]\d+)?)\s*(?P<kilo>k)?"
 _NAMED_RATE = re.compile(

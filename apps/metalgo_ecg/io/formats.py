@@ -10,11 +10,11 @@ from metalgo_ecg.io.channels import Leads
 from metalgo_ecg.io.companions import beside, owning_header
 from metalgo_ecg.io.edf import open_edf
 from metalgo_ecg.io.exports import open_text
-from metalgo_ecg.io.failures import reading, require_content
 from metalgo_ecg.io.rates import agree, check_given_rate
 from metalgo_ecg.io.recording import Recording
 from metalgo_ecg.io.variables import open_matlab, open_numpy
 from metalgo_ecg.io.wfdb_records import open_wfdb
+from metalgo_kit.failures import reading, require_content
 
 _READERS: dict[str, Callable[[Path, float | None, Leads], Recording]] = {
     ".hea": open_wfdb,

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from metalgo.errors import InputError
-from metalgo_ecg.io.numerals import MISSING, NUMBER, SPREADSHEET_ERROR, Style, style_of
 from metalgo_ecg.io.stamps import CLOCK
 from metalgo_ecg.io.strays import ends_in_damaged_row
+from metalgo_kit.numerals import MISSING, NUMBER, SPREADSHEET_ERROR, Style, style_of
 
 SPACES = " "
 ONE_COLUMN = "\x1f"  # a separator that no file holds

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from metalgo_ecg.io.numerals import NUMBER, style_of
 from metalgo_ecg.io.rates import RATE_NAME
+from metalgo_kit.numerals import NUMBER, style_of
 
 Columns = Mapping[int, Sequence[str]]
 """Some cells of each column of numbers, by its position."""

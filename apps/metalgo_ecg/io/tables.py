@@ -1,6 +1,5 @@
 """Reading a table of numbers from a text file, however it was saved."""
 
-import codecs
 import io
 import re
 from collections.abc import Sequence
@@ -14,12 +13,10 @@ from numpy.typing import NDArray
 from metalgo.errors import InputError
 from metalgo_ecg.io.columns import Column
 from metalgo_ecg.io.layout import ONE_COLUMN, SPACES, Layout, find_layout, split
-from metalgo_ecg.io.numerals import MISSING, SPREADSHEET_ERROR, Style, style_of
+from metalgo_kit.numerals import MISSING, SPREADSHEET_ERROR, Style, style_of
+from metalgo_kit.text import decode
 
-UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-
-_PLAIN_SPELLINGS = {"\r\n": "\n", "\r": "\n", "\u2212": "-", "\u00a0": " ", "\u202f": " "}
-_INVISIBLE = ("\ufeff", "\u00ef\u00bb\u00bf", "\u200b")  # byte-order marks, also garbled; a zero-width space
+_PLAIN_SPELLINGS = {"\u2212": "-", "\u00a0": " ", "\u202f": " "}
 _MOST_LINES_ACROSS, _FEWEST_CELLS_ACROSS = 32, 200
 
 
@@ -48,20 +45,10 @@ def read_table(content: bytes) -> Table:
 
 
 def _decode(content: bytes) -> str:
-    try:
-        text = content.decode("utf-16" if content.startswith(UTF16_MARKS) else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"text must be UTF-8, or UTF-16 with a byte-order mark, and byte {error.start} is not; "
-            "save it as UTF-8"
-        ) from error
-    if "\0" in text:
-        raise InputError("the file holds NUL bytes, so it is damaged or not UTF-8 text; save it as UTF-8")
+    text = decode(content)
     for spelling, plain in _PLAIN_SPELLINGS.items():
         text = text.replace(spelling, plain)
-    for mark in _INVISIBLE:
-        text = text.replace(mark, "")
-    return text if text.endswith("\n") else f"{text}\n"
+    return text
 
 
 def _upright(text: str) -> str:

@@ -14,9 +14,9 @@ from metalgo_ecg.io.arrays import split_leads
 from metalgo_ecg.io.assembly import assemble
 from metalgo_ecg.io.channels import Leads, as_keys, is_ecg, named
 from metalgo_ecg.io.columns import Column
-from metalgo_ecg.io.failures import parsing
 from metalgo_ecg.io.rates import RATE_NAME, only_rate
 from metalgo_ecg.io.recording import Recording
+from metalgo_kit.failures import parsing
 
 _LEAD_NAMES = re.compile(
     r"leads?|labels?|channels?|columns|(lead|channel|ch|sig|signal)?_?names?", re.IGNORECASE

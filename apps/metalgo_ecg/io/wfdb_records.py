@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from metalgo.errors import InputError
 from metalgo_ecg.io.channels import Leads, choose_leads_of_one_rate
 from metalgo_ecg.io.companions import beside
-from metalgo_ecg.io.failures import parsing, reading, require_content
 from metalgo_ecg.io.rates import settle_rate
 from metalgo_ecg.io.recording import Recording
+from metalgo_kit.failures import parsing, reading, require_content
 
 _ABSENT = "~"  # in place of a segment or a signal file
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 MISSING = frozenset(
     spelling
@@ -26,9 +27,19 @@ class Style:
         """Return the number in `cell`, or NaN if it is missing. Anything else is a `ValueError`."""
         if (cell := cell.strip()) in MISSING:
             return float("nan")
-        if not NUMBER.fullmatch(cell) or (not self.grouping and _OTHER_MARK[self.decimal] in cell):
+        if not self.pattern.fullmatch(cell):
             raise ValueError(cell)
         return float(cell.replace(" ", "").replace(_OTHER_MARK[self.decimal], "").replace(",", "."))
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """The numbers of this style. Digits are grouped in threes or, as in India, in twos before a three."""
+        in_twos = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if self.grouping == "," else ""
+        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[ {self.grouping or ''}]\d{{3}})+{in_twos})"
+        return re.compile(
+            rf"[+-]?(?:(?:{whole}(?:[{self.decimal}]\d*)?|[{self.decimal}]\d+)(?:e[+-]?\d+)?|inf(?:inity)?)",
+            re.IGNORECASE,
+        )
 
 
 def style_of(cells: Iterable[str]) -> Style:
