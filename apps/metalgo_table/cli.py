@@ -1,1 +1,247 @@
-"""The `metalgo table` commands."""
+"""`metalgo table`. Pandas and the engines are imported only once a command starts work."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import App, Parameter
+
+import metalgo_table as table
+from metalgo.errors import UsageError
+from metalgo_kit.apps import EngineStatus, sample_folder
+from metalgo_kit.exits import ExitStatus
+from metalgo_kit.guards import check_outputs
+from metalgo_kit.inputs import find_inputs
+from metalgo_kit.options import AIM, CHOICE, COMMON, Aim, Choice, Common, OutputFile, OutputFolder
+from metalgo_kit.outside import OUTSIDE, Outside, find_outputs
+from metalgo_kit.streams import warn
+from metalgo_table import io
+from metalgo_table.io import FILES, Files
+
+if TYPE_CHECKING:
+    from metalgo_kit.batch import Batch, Job, Result
+    from metalgo_kit.report import Block
+
+app = App(name="table", help="Predict a column of a CSV or Excel table.")
+
+Data = Annotated[Path, Parameter(metavar="FILE", help="A CSV or Excel table with a row of headings.")]
+
+
+@Parameter(name="*", group="Columns")
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    target: Annotated[str | None, Parameter(metavar="COLUMN", help="The column to predict.")] = None
+    groups: Annotated[
+        str | None,
+        Parameter(metavar="COLUMN", help="Never test on a group, such as a patient, that was learned."),
+    ] = None
+    text: Annotated[
+        Sequence[str],
+        Parameter(metavar="COLUMN", show_default=False, help="Read this column's numbers as categories."),
+    ] = ()
+
+
+ROLES = Roles()
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The user's engines: functions of a row, and for each other tool its files by input."""
+
+    functions: Mapping[str, Any]
+    stored: Mapping[str, Mapping[Path, Path]]
+
+    @classmethod
+    def of(cls, outside: Outside, paths: Sequence[Path]) -> "Sources":
+        stored = {name: find_outputs(folder, paths, io.is_table) for name, folder in outside.folders.items()}
+        return cls(outside.functions, stored)
+
+    @property
+    def names(self) -> dict[str, Any]:
+        """The engines, as far as loading a profile needs them."""
+        return {**self.functions, **dict.fromkeys(self.stored, ())}
+
+    def files(self, path: Path) -> list[Path]:
+        return [files[path] for files in self.stored.values() if path in files]
+
+    def engines(self, path: Path, rows: int) -> dict[str, Any]:
+        """The engines for one table. A tool that has no file for it abstains."""
+        stored = {
+            name: io.read_predictions(files[path], rows) if path in files else [None] * rows
+            for name, files in self.stored.items()
+        }
+        return {**self.functions, **stored}
+
+
+@app.command
+def compare(
+    data: Data,
+    /,
+    *,
+    roles: Roles = ROLES,
+    files: Files = FILES,
+    choice: Choice = CHOICE,
+    outside: Outside = OUTSIDE,
+    common: Common = COMMON,
+) -> ExitStatus:
+    """Print the error and time of each engine and pattern, on rows that it has not learned from."""
+    from metalgo_table import report
+
+    sources = _prepare(data, None, choice, outside, common)
+    model = choice.profile and table.TableModel.load(choice.profile, sources.names)
+    frame, target, groups = _read_labelled(data, roles, files, model)
+    comparison = table.compare(
+        frame,
+        target,
+        groups=groups,
+        engines=sources.engines(data, len(frame)),
+        profile=model,
+        using=choice.using,
+        jobs=common.jobs,
+        quiet=common.quiet,
+    )
+    return report.show(comparison, frame, target, groups, model, common, title=f"{data.name}: comparison")
+
+
+@app.command
+def fit(
+    data: Data,
+    /,
+    *,
+    out: OutputFile,
+    roles: Roles = ROLES,
+    files: Files = FILES,
+    aim: Aim = AIM,
+    choice: Choice = CHOICE,
+    outside: Outside = OUTSIDE,
+    common: Common = COMMON,
+) -> ExitStatus:
+    """Train the engines on your table, fit the best way to combine them, and write a profile."""
+    from metalgo_table import report
+
+    if choice.profile:
+        raise UsageError("fit learns a table afresh, so it takes no --profile; name the new one with -o")
+    objective = aim.objective(report.LAYOUT.scale)
+    sources = _prepare(data, out, choice, outside, common)
+    frame, target, groups = _read_labelled(data, roles, files, None)
+    model = table.fit(
+        frame,
+        target,
+        groups=groups,
+        engines=sources.engines(data, len(frame)),
+        using=choice.using,
+        objective=objective,
+        jobs=common.jobs,
+        quiet=common.quiet,
+    )
+    files.remembered_by(model).save(out)
+    assert model.comparison is not None
+    remarks = [f"The profile answers with {model.chosen}.", f"Use it with --profile {out}"]
+    title = f"{data.name}: fit"
+    return report.show(model.comparison, frame, target, groups, model, common, title=title, remarks=remarks)
+
+
+@app.command
+def run(
+    *inputs: Path,
+    out: OutputFolder,
+    files: Files = FILES,
+    choice: Choice = CHOICE,
+    outside: Outside = OUTSIDE,
+    common: Common = COMMON,
+) -> ExitStatus:
+    """Write a prediction for each row of each table, with a profile made by `fit`.
+
+    Parameters
+    ----------
+    inputs
+        CSV or Excel tables, or folders to search.
+    """
+    from metalgo_kit.run import run_batch
+
+    found = find_inputs(inputs, io.is_input, out=out)
+    return run_batch(_batch([source.path for source in found], files, choice, outside), found, out, common)
+
+
+def list_engines() -> list[EngineStatus]:
+    from metalgo_table.learners import LEARNERS
+
+    return [EngineStatus(name, learner.description) for name, learner in LEARNERS.items()]
+
+
+def demo(out: Path, common: Common) -> "list[Block]":
+    from metalgo_kit.record import Record
+    from metalgo_kit.report import Paragraph, Section
+    from metalgo_kit.run import demo_batch
+    from metalgo_table import report
+
+    folder, profile = sample_folder("table"), out / "pumps.profile"
+    frame = io.read_table(folder / "pumps.csv", text=["state"])
+    with Record.open(out) as record:
+        record.check_overview(profile, force=common.force)
+        model = table.fit(frame, "state", jobs=common.jobs, quiet=common.quiet)
+        if common.force or not profile.exists():  # a new one would outdate the predictions
+            with record.writing_overview(profile) as draft:
+                model.save(draft)
+    batch = _batch([], FILES, Choice(profile=profile), OUTSIDE)
+    return [
+        Paragraph("The pumps are simulated, so their errors say little about real tables."),
+        *demo_batch(batch, find_inputs([folder / "new-pumps.csv"], io.is_input), out, common),
+        Section("Engines against patterns", report.fit_blocks(model, frame)),
+    ]
+
+
+def _prepare(data: Path, out: Path | None, choice: Choice, outside: Outside, common: Common) -> Sources:
+    """Check the paths of a command that takes one table, and find the user's engines for it."""
+    if not data.is_file():
+        raise UsageError(f"the table must be one file, and {data} is not; check the name")
+    sources = Sources.of(outside, [data])
+    inputs = [data, *sources.files(data), *filter(None, [choice.profile])]
+    check_outputs(out, common.report, inputs=inputs, force=common.force)
+    return sources
+
+
+def _read_labelled(
+    data: Path, roles: Roles, files: Files, model: "table.TableModel | None"
+) -> tuple[Any, str, str | None]:
+    """Return the table, and the headings of its target and its groups."""
+    if (target := roles.target or (model.target if model else None)) is None:
+        headings = io.read_table(data, sheet=files.sheet, schema={}, dialect=files).attrs["headings"]
+        raise UsageError(f"name the column to predict with --target; choose from {', '.join(headings)}")
+    text = [target, *filter(None, [roles.groups]), *roles.text]
+    frame = files.read_for(model, data, text) if model else files.read(data, text)
+    for note in frame.attrs["notes"]:
+        warn(f"{data}: {note}")
+    groups = roles.groups and io.find_column(frame.columns, roles.groups)
+    return frame, io.find_column(frame.columns, target), groups
+
+
+def _batch(paths: Sequence[Path], files: Files, choice: Choice, outside: Outside) -> "Batch":
+    from metalgo_kit.batch import Batch
+
+    if choice.profile is None:
+        raise UsageError("run needs --profile FILE; make one with `metalgo table fit`")
+    sources = Sources.of(outside, paths)
+    model = table.TableModel.load(choice.profile, sources.names)
+    choice.check_using(model.profile.systems)
+    if unused := [name for name in sources.names if name not in model.outside]:
+        raise UsageError(f"the profile has no engine {unused[0]}; give it to `fit` too, or leave it out")
+    return Batch(
+        title="Table",
+        process=partial(_process, choice.profile, choice.using, files, sources),
+        suffixes=[io.PREDICTIONS],
+        settings={"choice": choice, "files": files, "outside": outside.settings},
+        companions=sources.files,
+    )
+
+
+def _process(profile: Path, using: str | None, files: Files, sources: Sources, job: "Job") -> "Result":
+    from metalgo_table import report
+
+    model = table.TableModel.load(profile, sources.names)
+    frame = files.read_for(model, job.path)
+    predictions = model.given(sources.engines(job.path, len(frame))).predict(frame, using)
+    io.write_predictions(job.output(io.PREDICTIONS), predictions.labels, predictions.confidence.tolist())
+    return report.result(predictions, frame, model, with_blocks=job.wants_report)

@@ -1,0 +1,10 @@
+from .dialect import Dialect as Dialect
+from .kinds import PREDICTIONS as PREDICTIONS
+from .kinds import is_input as is_input
+from .kinds import is_table as is_table
+from .names import find_column as find_column
+from .options import FILES as FILES
+from .options import Files as Files
+from .predictions import read_predictions as read_predictions
+from .predictions import write_predictions as write_predictions
+from .reading import read_table as read_table
