@@ -34,6 +34,7 @@ from .patterns.expert_feedback import ExpertFeedback as ExpertFeedback
 from .patterns.feedback import Feedback as Feedback
 from .patterns.majority import MajorityOrBestEngine as MajorityOrBestEngine
 from .patterns.majority import MajorityOrConfusionMatrix as MajorityOrConfusionMatrix
+from .patterns.pool import LogPool as LogPool
 from .patterns.precision import RequiredPrecision as RequiredPrecision
 from .patterns.regional import RegionalOptimization as RegionalOptimization
 from .patterns.secondary import SelectionWithSecondaryEngines as SelectionWithSecondaryEngines

@@ -14,6 +14,7 @@ from metalgo.patterns.cascade import Cascade
 from metalgo.patterns.combination import Combination
 from metalgo.patterns.confusion import WeightedConfusionMatrix
 from metalgo.patterns.decisioner import Decisioner
+from metalgo.patterns.pool import LogPool
 from metalgo.patterns.selection import PredictiveSelection
 from metalgo.patterns.sequential_try import SequentialTry
 from metalgo.patterns.transformation import OutputSpaceTransformation
@@ -79,7 +80,7 @@ def _fusions(engines: Sequence[Engine], evidence: Evidence) -> list[Pattern]:
     rules = _RULES.get(type(task), ())
     learned = [
         WeightedConfusionMatrix(engines),
-        *([OutputSpaceTransformation(engines)] if isinstance(task, Scores) else []),
+        *([OutputSpaceTransformation(engines), LogPool(engines)] if isinstance(task, Scores) else []),
     ]
     return [*votes, *(Combination(engines, rule=rule) for rule in rules), *learned, Decisioner(engines)]
 

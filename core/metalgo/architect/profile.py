@@ -6,6 +6,7 @@ A profile is a ZIP archive. `profile.json` describes the patterns, and refers to
 
 from __future__ import annotations
 
+import hashlib
 import io
 import json
 import zipfile
@@ -33,6 +34,7 @@ from metalgo.patterns.decisioner import Decisioner, ExpertDecisioner
 from metalgo.patterns.expert_feedback import ExpertFeedback
 from metalgo.patterns.feedback import Feedback
 from metalgo.patterns.majority import MajorityOrBestEngine, MajorityOrConfusionMatrix
+from metalgo.patterns.pool import LogPool
 from metalgo.patterns.precision import RequiredPrecision
 from metalgo.patterns.regional import RegionalOptimization
 from metalgo.patterns.secondary import SelectionWithSecondaryEngines
@@ -68,6 +70,7 @@ _KINDS: dict[str, Any] = {
             AbsoluteConfidence,
             Combination,
             DifferentialConfidence,
+            LogPool,
             MajorityOrBestEngine,
             MajorityOrConfusionMatrix,
             OutputSpaceTransformation,
@@ -98,6 +101,8 @@ _KINDS: dict[str, Any] = {
 }
 # So are these, which are imported only by a profile that holds them: some bring in numba.
 _LAZY_KINDS = {
+    "Discriminant": "metalgo.classifiers.discriminant",
+    "KernelMachine": "metalgo.classifiers.kernels",
     "Imputation": "metalgo.ensemble.portable_parts",
     "OnnxClassifier": "metalgo.ensemble.portable_parts",
     "OnnxTransformer": "metalgo.ensemble.portable_parts",
@@ -163,6 +168,15 @@ class Profile:
             raise UsageError(f"Cannot read the profile {path}: {error.strerror}.") from error
         except _DAMAGE as error:
             raise UsageError(f"{path} is not a profile, or is damaged ({error}); fit it again.") from error
+
+
+def fingerprint(value: Any) -> str:
+    """Return a name for anything that a profile can hold, which depends on its content alone."""
+    writer = _Writer()
+    digest = hashlib.sha256(json.dumps([writer.encode(value), writer.parts]).encode())
+    for data in writer.files.values():
+        digest.update(data)
+    return digest.hexdigest()[:24]
 
 
 def _check(document: dict[str, Any], path: Path, app: str | None, supplied: Mapping[str, Any]) -> None:

@@ -58,6 +58,7 @@ PATTERNS = {
     "confusion-matrix": metalgo.ConfusionMatrix,
     "weighted-confusion-matrix": metalgo.WeightedConfusionMatrix,
     "transformation": metalgo.OutputSpaceTransformation,
+    "log-pool": metalgo.LogPool,
     "secondary-engines": partial(metalgo.SelectionWithSecondaryEngines, category=size),
     "required-precision": partial(metalgo.RequiredPrecision, precision=0.6),
     "cascade": partial(metalgo.Cascade, least=0.5),

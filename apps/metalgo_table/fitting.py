@@ -1,0 +1,188 @@
+"""Comparing engines and patterns on a labelled table, and fitting the best."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from metalgo.architect.catalogue import applicable, shortcuts
+from metalgo.architect.objective import LEAST_ERROR, Objective
+from metalgo.architect.profile import Profile
+from metalgo.architect.proper_choice import choose_by_brier
+from metalgo.arrays import objects
+from metalgo.engines import Engine
+from metalgo.errors import InputError, UsageError
+from metalgo.evaluate.comparison import Comparison, assess
+from metalgo.evaluate.evidence import Evidence
+from metalgo.evaluate.leakage import suspects
+from metalgo.files import StrPath
+from metalgo.patterns.base import Pattern
+from metalgo.patterns.combination import Combination
+from metalgo.patterns.pool import LogPool
+from metalgo.patterns.voting import WeightedVoting
+from metalgo.tasks.scores import Scores
+from metalgo_table.columns import listed
+from metalgo_table.labelled import Data, Labelled, group_numbers, labelled_rows
+from metalgo_table.learners import LEARNERS, Learner
+from metalgo_table.learning import Learned, learn
+from metalgo_table.model import APP, TableModel
+from metalgo_table.outside import for_rows, is_unfitted, spelling
+
+Engines = Mapping[str, Any] | None
+
+PATTERNS = (
+    *("voting", "weighted-voting", "sum-rule", "product-rule", "median-rule", "weighted-confusion-matrix"),
+    *("output-space-transformation", "log-pool", "decisioner"),
+)
+
+
+def compare(
+    data: Data,
+    target: str,
+    *,
+    groups: str | None = None,
+    engines: Engines = None,
+    profile: StrPath | TableModel | None = None,
+    using: str | None = None,
+    jobs: int | None = None,
+    seed: int = 0,
+    quiet: bool = True,
+) -> Comparison:
+    """Measure each engine and pattern on rows that it has not learned from.
+
+    The arguments are those of `fit`. With a `profile` nothing is trained: its systems are measured on the
+    table, which should hold new rows. `using` keeps only that row of the comparison.
+    """
+    if profile is not None:
+        model = profile if isinstance(profile, TableModel) else TableModel.load(profile, engines)
+        return _measure(model.given(engines or {}), data, str(target), groups, using)
+    table = Labelled.read(data, target, groups)
+    learned = _learn(table, engines, using, keep=False, jobs=jobs, seed=seed, quiet=quiet)
+    systems = [*learned.engines, *applicable(learned.engines, learned.evidence)]
+    return _assess(table, learned, _only(systems, using))
+
+
+def fit(
+    data: Data,
+    target: str,
+    *,
+    groups: str | None = None,
+    engines: Engines = None,
+    using: str | None = None,
+    objective: Objective | None = None,
+    jobs: int | None = None,
+    seed: int = 0,
+    quiet: bool = True,
+) -> TableModel:
+    """Train every engine on a table, and fit the pattern that combines them best.
+
+    Args:
+        data: a data frame, or the path of a CSV or Excel file.
+        target: the column of classes. Rows without one are left out.
+        groups: a column, such as the patient, whose rows are never split between learning and testing.
+        engines: more engines, by name. An unfitted classifier is trained on the encoded columns and stored
+            like ours; one with a `ColumnTransformer` is trained on the frame. That one, a fitted classifier,
+            a function of a row and stored predictions are held by name alone.
+        using: the engine or pattern to fit, instead of the best.
+        objective: a limit on time, or the like. By default the log pool answers, unless it is clearly beaten.
+        jobs: the number of processes, by default one a core. It does not change the result.
+        seed: for the folds and the engines.
+        quiet: whether to hide the progress bar.
+
+    >>> import pandas as pd
+    >>> grams = [5, 6, 7, 8, 150, 160, 170, 180] * 3
+    >>> fruit = pd.DataFrame({"grams": grams, "fruit": ["grape" if g < 50 else "apple" for g in grams]})
+    >>> fit(fruit, "fruit").predict(pd.DataFrame({"grams": [4, 165]})).labels.tolist()
+    ['grape', 'apple']
+    """
+    table = Labelled.read(data, target, groups)
+    if objective and objective.robust and groups is None:
+        raise UsageError("Robustness is the error in the worst group; name a column of groups.")
+    learned = _learn(table, engines, using, keep=True, jobs=jobs, seed=seed, quiet=quiet)
+    evidence = learned.evidence
+    patterns = applicable(learned.engines, evidence) if using else _quick_patterns(learned.engines, table)
+    systems = _only([*learned.engines, *patterns], using)
+    if using:
+        chosen = systems[0]
+    elif objective in (None, LEAST_ERROR):
+        chosen = choose_by_brier(systems, evidence, incumbent=systems[-1])
+    else:
+        pool, systems = systems[-1], [*systems, *shortcuts(learned.engines, systems[-1], evidence)]
+        chosen = (objective or LEAST_ERROR).choose(systems, evidence, incumbent=pool)
+    calibrated = chosen if isinstance(chosen, LogPool) else LogPool([chosen], name="calibration")
+    settings = {
+        "default": evidence.fitted(calibrated),
+        "chosen": chosen.name,
+        "target": table.target,
+        "classes": table.classes,
+        "encoding": learned.encoding.to_settings(),
+    }
+    comparison = _assess(table, learned, systems)
+    fitted = {system.name: evidence.fitted(system) for system in systems}
+    figures = {"errors": {row.name: row.error for row in comparison.rows}}
+    return TableModel(Profile(fitted, APP, settings, figures), learned.outside, comparison)
+
+
+def _measure(model: TableModel, data: Data, target: str, groups: str | None, using: str | None) -> Comparison:
+    """Compare a fitted model's systems on labelled rows, whose classes it need not all know."""
+    frame, kept = labelled_rows(data, target, groups, model.categories)
+    known = {spelling(label): label for label in model.classes}
+    truths = objects(known.get(spelling(label), label) for label in frame[target].tolist())
+    if not set(truths) & set(model.classes):
+        raise InputError(
+            f"The model knows the classes {listed(model.classes)}, and {target!r} has none of them; got "
+            f"{listed(dict.fromkeys(truths))}. Name the column that it was fitted on."
+        )
+    systems = _only(list(model.profile.systems.values()), using)
+    model = model.given({name: for_rows(source, kept) for name, source in model.outside.items()})
+    run = model.run(frame.drop(columns=target), systems, Scores(model.classes))
+    units = np.arange(len(frame)) if groups is None else group_numbers(frame[str(groups)])
+    return assess(Evidence(run, run.items, truths, units), systems)
+
+
+def _learn(table: Labelled, engines: Engines, using: str | None, **options: Any) -> Learned:
+    if not isinstance(engines, Mapping | None):
+        raise UsageError(f"Engines come in a dictionary, by name; got {type(engines).__name__}.")
+    sources = dict(engines or {})
+    if taken := [name for name in sources if name in {*LEARNERS, *PATTERNS, "oracle", "calibration"}]:
+        raise UsageError(f"Each engine needs a name of its own, and {taken[0]} is taken.")
+    names = [*LEARNERS, *sources]
+    if using is not None and using not in (*names, *PATTERNS):
+        raise UsageError(
+            f"There is no engine or pattern {using!r}; choose from {', '.join([*names, *PATTERNS])}."
+        )
+    learners = LEARNERS | {
+        name: Learner.of(name, each) for name, each in sources.items() if is_unfitted(each)
+    }
+    wanted = [using] if using in names else names
+    ready = {name: for_rows(sources[name], table.kept) for name in wanted if name not in learners}
+    return learn(table, [learners[name] for name in wanted if name in learners], ready, **options)
+
+
+def _quick_patterns(engines: Sequence[Engine], table: Labelled) -> list[Pattern]:
+    """The patterns that cost little to fit and have a chance to win. The pool comes last."""
+    votes = WeightedVoting(engines, classes=len(table.classes))
+    return [votes, Combination(engines, rule="sum"), LogPool(engines)]
+
+
+def _only(systems: Sequence[Engine], using: str | None) -> list[Engine]:
+    if using is None:
+        return list(systems)
+    if not (named := [system for system in systems if system.name == using]):
+        names = ", ".join(system.name for system in systems)
+        raise UsageError(f"There is no engine or pattern {using!r}; choose from {names}.")
+    return named
+
+
+def _assess(table: Labelled, learned: Learned, systems: Sequence[Engine]) -> Comparison:
+    comparison = assess(learned.evidence, systems)
+    wrong = {engine.name: learned.evidence.trial(engine).losses.errors > 0 for engine in learned.engines}
+    doubts = [
+        f"{name!r} is all but flawless, and looks fitted on these rows. If it was, supply it unfitted."
+        for name in suspects(wrong)
+        if name in learned.outside
+    ]
+    return replace(comparison, warnings=[*table.remarks, *doubts])
