@@ -9,3 +9,7 @@ from .patterns import PatternRegressor as PatternRegressor
 from .pool import Pool as Pool
 from .stacking import StackingClassifier as StackingClassifier
 from .stacking import StackingRegressor as StackingRegressor
+from .conservation import Conserved as Conserved
+from .portable import PortableModel as PortableModel
+from .pruning import Pruned as Pruned
+from .store import ModelStore as ModelStore

@@ -34,7 +34,7 @@ _OPSETS = {"": 18, "ai.onnx.ml": 3}
 
 def converted(classifier: Any, X: ArrayLike | None) -> PortableModel:
     """Do the work of `portable`, which is kept apart so that prediction imports no scikit-learn."""
-    *transformers, last = _flattened(classifier)
+    *transformers, last = flattened(classifier)
     if not (hasattr(last, "classes_") and is_classifier(last) and isinstance(last.classes_, np.ndarray)):
         raise UsageError(f"Give a fitted scikit-learn classifier of one target; got {classifier!r}.")
     labels = last.classes_.tolist()
@@ -53,15 +53,16 @@ def converted(classifier: Any, X: ArrayLike | None) -> PortableModel:
     return model
 
 
-def _flattened(estimator: Any) -> Iterator[Any]:
+def flattened(estimator: Any) -> Iterator[Any]:
+    """Yield the steps that rows go through, looking inside pipelines, searches and frozen estimators."""
     if isinstance(estimator, FrozenEstimator):
-        yield from _flattened(estimator.estimator)
+        yield from flattened(estimator.estimator)
     elif hasattr(estimator, "best_estimator_"):
-        yield from _flattened(estimator.best_estimator_)
+        yield from flattened(estimator.best_estimator_)
     elif isinstance(estimator, Pipeline):
         for _, step in estimator.steps:
             if step not in (None, "passthrough"):
-                yield from _flattened(step)
+                yield from flattened(step)
     else:
         yield estimator
 

@@ -69,6 +69,13 @@ class PortableModel:
         scores = self.classifier.mean_scores(table)
         return scores.argmax(axis=1), scores
 
+    def member_votes(self, X: ArrayLike) -> Integers:
+        """Return positions in `classes_`, (rows, members). The members are the trees, or else the model."""
+        if isinstance(self.classifier, OnnxClassifier):
+            return self.outputs(X)[0][:, None]
+        table = self.transform(X)
+        return self.classifier.votes(table) if len(table) else np.empty((0, len(self.classifier)), np.int32)
+
     def transform(self, X: ArrayLike) -> Floats:
         """Check the rows, and return them as the `classifier` takes them."""
         table = np.asarray(X, float)

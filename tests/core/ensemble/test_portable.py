@@ -82,7 +82,7 @@ def test_refuses_what_it_cannot_convert(estimator, message):
 
 def test_refuses_a_copy_that_predicts_otherwise():
     estimator = GaussianNB().fit(X, Y)
-    estimator.predict = lambda rows: np.full(len(rows), "ant")
+    estimator.predict = lambda rows: np.roll(GaussianNB.predict(estimator, rows), 1)
     with pytest.raises(UsageError, match=r"differs on \d+\.\d% of labels"):
         portable(estimator)
 
@@ -109,7 +109,7 @@ def test_a_profile_holds_its_engines_whole_and_runs_them_without_scikit_learn(tm
         "import sys, numpy; from metalgo import Run; from metalgo.architect.profile import Profile\n"
         "assert not {'numba', 'sklearn'} & set(sys.modules)\n"
         "vote = Profile.load(sys.argv[1]).systems['vote']\n"
-        "for engine in vote.engines: Run(numpy.ones((1, 5))).result(engine)\n"
+        "for engine in vote.members: Run(numpy.ones((1, 5))).result(engine)\n"
         "assert 'sklearn' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program, path], check=True)
