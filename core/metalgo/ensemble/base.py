@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, RegressorMixin, clone, is_classifier, is_regressor
 from sklearn.ensemble import BaggingClassifier, RandomForestRegressor
 from sklearn.utils import assert_all_finite, check_array, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -31,7 +31,7 @@ class PoolEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _default_pool(self) -> Any:
         seed = getattr(self, "random_state", 0)
-        if is_regressor(self):
+        if isinstance(self, RegressorMixin):  # not by the tags, which depend on this pool
             return RandomForestRegressor(random_state=seed)
         return BaggingClassifier(n_estimators=100, random_state=seed)
 
