@@ -45,7 +45,8 @@ def shortcuts(engines: Sequence[Engine], thorough: Engine, evidence: Evidence) -
     """Return patterns that ask cheap engines first, and the `thorough` system only where those are unsure."""
     cheap = sorted(engines, key=lambda engine: evidence.trial(engine).seconds.sum())[:3]
     patterns: list[Pattern] = []
-    if len(engines) > 2 and isinstance(evidence.run.task, Classification) and _fusions(engines[:2], evidence):
+    votable = isinstance(evidence.run.task, Classification) and not isinstance(evidence.run.task, Numbers)
+    if len(engines) > 2 and votable and _fusions(engines[:2], evidence):
         for team in {tuple(map(id, team)): team for team in (cheap[:2], cheap, engines[:2])}.values():
             agreed = Voting(team, name="agreement", quorum=1, accuracy_=np.ones(len(team)))
             name = f"agreement of {' and '.join(engine.name for engine in team)}, else {thorough.name}"
