@@ -57,7 +57,8 @@ class Unpacked(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.estimator.predict_proba(self._own_columns(X))
 
     def _own_columns(self, X: Any) -> Any:
-        X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+        if type(X) is not np.ndarray or X.shape[1:] != (self.n_features_in_,):
+            X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         return X if self.columns is None else X[:, self.columns]
 
 

@@ -1,5 +1,6 @@
 """Exact search for the nearest of a fixed set of points."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from metalgo.arrays import Floats, Integers
 from metalgo.compiled import compiled, vectorised
+from metalgo.errors import InputError
 
 _ESTIMATES = 2**19  # held at a time, so that they stay in the processor's cache
 _FAR = 1e30  # pads the points, which are scaled to within 1 of the origin
@@ -41,6 +43,8 @@ class Neighbours:
         """Return the numbers of the nearest points, (queries, count)."""
         found: Integers
         if isinstance(self._search, _Scan):
+            if queries.shape[1:] != self._search.centre.shape:  # compiled code checks no bounds
+                raise InputError(f"Queries need {len(self._search.centre)} columns; got {queries.shape}.")
             found = self._search.nearest(np.ascontiguousarray(queries, np.float64))
         elif isinstance(self._search, KDTree):
             found = self._search.query(queries, range(1, self.count + 1))[1]
@@ -51,6 +55,8 @@ class Neighbours:
 
 class _Scan:
     def __init__(self, points: Floats, count: int) -> None:
+        self.numbers = _first_copies(points, count)
+        points = points[self.numbers]
         self.points, self.count = points, count
         self.centre = np.median(points, axis=0)
         self.size = float(np.abs(points - self.centre).max()) or 1.0
@@ -62,21 +68,42 @@ class _Scan:
         self.planes[:, : len(points)] = np.vstack([-2 * scaled.T, np.square(scaled).sum(axis=1)])
 
     def nearest(self, queries: Floats) -> Integers:
-        scaled = np.ones((len(queries), len(self.planes)), np.float32)
-        scaled[:, :-1] = np.minimum(np.maximum((queries - self.centre) / self.size, -1e12), 1e12)
+        scaled = _scaled(queries, self.centre, self.size)
         found = np.zeros((len(queries), self.count), np.intp)
         size = max(_ESTIMATES // self.planes.shape[1], min(len(self.planes), 256))
         for start in range(0, len(queries), size):
             rows = slice(start, start + size)
-            _refine(
-                scaled[rows] @ self.planes, scaled[rows], queries[rows], self.points, self.lanes, found[rows]
-            )
-        return found
+            estimates = scaled[rows] @ self.planes
+            _refine(estimates, queries[rows], self.points, self.centre, self.size, self.lanes, found[rows])
+        return self.numbers.take(found)
+
+
+def _first_copies(points: Floats, count: int) -> Integers:
+    """Only the first `count` copies of a point can be found, and a pool's outputs repeat a great deal."""
+    copies: dict[bytes, list[int]] = defaultdict(list)
+    for number, point in enumerate(points):
+        copies[point.tobytes()].append(number)
+    return np.sort([number for numbers in copies.values() for number in numbers[:count]])
+
+
+@vectorised
+def _scaled(queries: Floats, centre: Floats, size: float) -> Floats:
+    scaled = np.ones((len(queries), len(centre) + 1), np.float32)
+    for row in range(len(queries)):
+        for column in range(len(centre)):
+            scaled[row, column] = min(max((queries[row, column] - centre[column]) / size, -1e12), 1e12)
+    return scaled
 
 
 @compiled
 def _refine(
-    estimates: Floats, scaled: Floats, queries: Floats, points: Floats, lanes: int, found: Integers
+    estimates: Floats,
+    queries: Floats,
+    points: Floats,
+    centre: Floats,
+    size: float,
+    lanes: int,
+    found: Integers,
 ) -> None:
     """Deal the points into lanes. The lanes' minima, found by SIMD, rule out all but a few of them."""
     least, best = np.empty(lanes, np.float32), np.empty(found.shape[1])
@@ -84,10 +111,8 @@ def _refine(
     for row in range(len(queries)):
         _lane_minima(estimates[row], least)
         bound = _ranked(least, len(best))
-        length = 0.0
-        for value in scaled[row, :-1]:
-            length += value * value
-        limit = bound + _ROUNDING * (scaled.shape[1] + 4) * (10 * length + 2 * abs(bound)) + 1e-35
+        length = _squared_distance(queries[row], centre) / size / size
+        limit = bound + _ROUNDING * (len(centre) + 5) * (10 * length + 2 * abs(bound)) + 1e-35
         count = 0
         for lane in range(lanes):
             if least[lane] <= limit:

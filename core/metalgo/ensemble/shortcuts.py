@@ -18,16 +18,8 @@ from metalgo.compiled import compiled
 from metalgo.ensemble.members import Unpacked
 from metalgo.ensemble.trees import Trees
 
-_TREES = (DecisionTreeClassifier, ExtraTreeClassifier)
-_LINEAR = (
-    linear_model.LogisticRegression,
-    linear_model.Perceptron,
-    linear_model.RidgeClassifier,
-    linear_model.SGDClassifier,
-    LinearDiscriminantAnalysis,
-    LinearSVC,
-)
 _LARGEST = float(np.finfo(np.float32).max)
+_DENSE = 2**22  # the most cells that a sparse table is expanded to
 _MARGINS = 2**16  # held at a time, so that they stay in the processor's cache
 
 Part = tuple[Any, Integers | None, Integers]  # a bare estimator, its columns, and the codes of its classes
@@ -47,7 +39,9 @@ class Shortcut(ABC):
         if self.names and hasattr(X, "columns") and tuple(X.columns) != self.names:
             return None
         if not isinstance(X, np.ndarray) and sparse.issparse(X):
-            return None
+            if X.shape[0] * self.width > _DENSE:
+                return None
+            X = X.toarray()
         rows = np.asarray(X)
         if rows.dtype.kind not in "fiub" or rows.shape[1:] != (self.width,):
             return None
@@ -97,14 +91,46 @@ class _LinearShortcut(Shortcut):
 
     def votes(self, rows: Floats) -> Integers:
         votes = np.empty((len(rows), len(self.places)), np.int32)
-        size = max(_MARGINS // self.slopes.shape[1], 64)
-        for start in range(0, len(rows), size):
-            block = slice(start, start + size)
+        for block in self._blocks(len(rows)):
             _widest_margin(rows[block] @ self.slopes, self.offsets, self.codes, votes[block])
         return votes
 
     def scores(self, rows: Floats) -> Floats:
         return np.eye(self.classes).take(self.votes(rows), axis=0)
+
+    def _blocks(self, count: int) -> list[slice]:
+        size = max(_MARGINS // self.slopes.shape[1], 64)
+        return [slice(start, start + size) for start in range(0, count, size)]
+
+
+class _SoftmaxShortcut(_LinearShortcut):
+    def __init__(self, parts: Sequence[Part], classes: int, *layout: Any) -> None:
+        super().__init__(parts, classes, *layout)
+        self.gives_scores = True
+
+    def scores(self, rows: Floats) -> Floats:
+        scores = np.zeros((len(rows), len(self.places), self.classes))
+        for block in self._blocks(len(rows)):
+            products = rows[block] @ self.slopes
+            odds = np.tile(self.offsets, (len(products), 1, 1))
+            odds[:, int(self.two_class) :] += products.reshape(len(products), -1, len(self.places))
+            odds -= odds.max(axis=1, keepdims=True)
+            np.exp(odds, out=odds)
+            odds /= odds.sum(axis=1, keepdims=True)
+            _scatter(odds, self.codes, scores[block])
+        return scores
+
+
+_KINDS: dict[type, Callable[..., Shortcut]] = {
+    DecisionTreeClassifier: _TreeShortcut,
+    ExtraTreeClassifier: _TreeShortcut,
+    LinearDiscriminantAnalysis: _SoftmaxShortcut,
+    linear_model.LogisticRegression: _SoftmaxShortcut,
+    linear_model.Perceptron: _LinearShortcut,
+    linear_model.RidgeClassifier: _LinearShortcut,
+    linear_model.SGDClassifier: _LinearShortcut,
+    LinearSVC: _LinearShortcut,
+}
 
 
 def shortcuts(members: Sequence[Any], codes_of: Callable[[Any], Integers], classes: int) -> list[Shortcut]:
@@ -112,8 +138,8 @@ def shortcuts(members: Sequence[Any], codes_of: Callable[[Any], Integers], class
     groups: dict[tuple[Any, ...], dict[int, Part]] = defaultdict(dict)
     for place, member in enumerate(members):
         model = member.estimator if isinstance(member, Unpacked | FrozenEstimator) else member
-        if type(model) in _TREES + _LINEAR and hasattr(member, "n_features_in_") and len(model.classes_) > 1:
-            kind = _TreeShortcut if type(model) in _TREES else _LinearShortcut
+        kind = _KINDS.get(type(model))
+        if kind and hasattr(member, "n_features_in_") and len(model.classes_) > 1:
             layout = member.n_features_in_, tuple(getattr(member, "feature_names_in_", ()))
             columns = member.columns if isinstance(member, Unpacked) else None
             groups[kind, *layout][place] = model, columns, codes_of(member.classes_)
@@ -148,3 +174,11 @@ def _widest_margin(products: Floats, offsets: Floats, codes: Integers, votes: In
                 )
                 winners[member] = code if margin > best[member] else winner
                 best[member] = max(margin, best[member])
+
+
+@compiled
+def _scatter(shares: Floats, codes: Integers, scores: Floats) -> None:
+    for row in range(len(shares)):
+        for level in range(len(codes)):
+            for member in range(codes.shape[1]):
+                scores[row, member, np.uint32(codes[level, member])] += shares[row, level, member]

@@ -11,8 +11,7 @@ from metalgo.arrays import Floats, Integers, Mask
 from metalgo.compiled import compiled
 from metalgo.errors import InputError
 
-_WALKS = 512  # pairs of a row and a tree that descend side by side
-_BLOCK = 2**19  # leaves held at a time, where only their mean is wanted
+_BLOCK = 2**13  # rows whose leaves are held at a time, where only their mean is wanted
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +49,7 @@ class Trees:
         room = np.repeat(self.starts[1:], sizes) - np.arange(nodes)
         return bool(
             ((self.steps >= 0) & (self.steps < room[:, None])).all()
+            and ((self.steps[:, 0] == 0) == (self.steps[:, 1] == 0)).all()
             and (self.feature >= 0).all()
             and ((self.winner >= 0) & (self.winner < self.shares.shape[1])).all()
         )
@@ -109,24 +109,16 @@ class Trees:
         return mean
 
     def _blocks(self, X: ArrayLike) -> Iterator[Floats]:
-        rows, size = np.asarray(X), max(_WALKS, _BLOCK // max(len(self), 1))
-        return (rows[start : start + size] for start in range(0, max(len(rows), 1), size))
+        rows = np.asarray(X)
+        return (rows[start : start + _BLOCK] for start in range(0, max(len(rows), 1), _BLOCK))
 
     def _reached(self, X: ArrayLike, labels: Integers) -> Integers:
-        rows = np.ascontiguousarray(X, dtype=np.float32)
+        rows = np.asarray(X)
         if rows.ndim == 2:
-            reached = np.empty((len(rows), len(self)), np.int32)
-            if _descend(
-                rows,
-                self.starts,
-                self.feature,
-                self.threshold,
-                self.missing_right,
-                self.steps,
-                labels,
-                reached,
-            ):
-                return reached
+            reached = np.empty((len(self), len(rows)), np.int32)
+            nodes = self.feature, self.threshold, self.missing_right, self.steps
+            if _descend(np.ascontiguousarray(rows.T, np.float32), self.starts, *nodes, labels, reached):
+                return np.ascontiguousarray(reached.T)
         raise InputError(
             f"The trees need a table of at least {self.feature.max(initial=0) + 1} columns, "
             f"but its shape is {rows.shape}. Pass the columns that they were fitted on."
@@ -156,7 +148,7 @@ def _flatten(tree: Any, columns: ArrayLike | None, codes: ArrayLike, classes: in
 
 @compiled
 def _descend(
-    rows: Floats,
+    columns: Floats,
     starts: Integers,
     feature: Integers,
     threshold: Floats,
@@ -165,39 +157,46 @@ def _descend(
     labels: Integers,
     reached: Integers,
 ) -> bool:
-    """Fill `reached` with the leaves' labels, or with no labels their indices. Fail on too few columns.
+    """Fill `reached`, (trees, rows), with the leaves' labels, or with no labels their indices.
 
-    Many walks take one step each in turn, and finished ones drop out by arithmetic, so the processor never
-    guesses a branch or waits for one load. Unsigned indices spare numba its test for negative ones.
+    Each node splits the list of its rows by arithmetic, so the processor has no branch to guess for a row.
+    Unsigned indices spare numba its test for negative ones. Fails if there are too few columns.
     """
-    count, width, trees = len(rows), np.uint32(rows.shape[1]), len(starts) - 1
-    row_of, node_of = np.empty(_WALKS, np.uint32), np.empty(_WALKS, np.uint32)
-    walk_of, end_of = np.empty(_WALKS, np.uint32), np.empty(_WALKS, np.uint32)
-    for top in range(0, count, _WALKS):
-        height = min(_WALKS, count - top)
-        for first in range(0, trees, _WALKS // height):
-            last, active = min(first + _WALKS // height, trees), 0
-            for tree in range(first, last):
-                for row in range(top, top + height):
-                    row_of[active], node_of[active], walk_of[active] = row, starts[tree], active
-                    active += 1
-            while active:
-                kept = np.uint64(0)
-                for place in range(active):
-                    walk, node = walk_of[place], node_of[place]
-                    column = np.uint32(feature[node])
-                    if column >= width:
-                        return False
-                    value = rows[row_of[walk], column]
-                    right = missing_right[node] if np.isnan(value) else value > threshold[node]
-                    step = np.uint32(steps[node, np.uint8(right)])
-                    end_of[walk], walk_of[kept], node_of[kept] = node, walk, node + step
-                    kept += np.uint64(step != 0)
-                active = int(np.int64(kept))
-            for tree in range(first, last):
-                for row in range(height):
-                    leaf = end_of[(tree - first) * height + row]
-                    reached[top + row, tree] = labels[leaf] if len(labels) else leaf
+    count = columns.shape[1]
+    lists = np.empty(2 * count, np.uint32)  # a node reads one half, and writes the other
+    pending = np.empty((count + 1, 3), np.int64)  # a node, and where its list starts and stops
+    for tree in range(len(reached) if count else 0):
+        for row in range(count):
+            lists[row] = row
+        pending[0, 0], pending[0, 1], pending[0, 2], waiting = starts[tree], 0, count, 1
+        while waiting:
+            waiting -= 1
+            node, start, stop = pending[waiting, 0], pending[waiting, 1], pending[waiting, 2]
+            while steps[node, 0]:
+                column, limit, gaps_right = np.uint32(feature[node]), threshold[node], missing_right[node]
+                if column >= len(columns):
+                    return False
+                if stop - start == 1:  # a lone row has no list to split
+                    value = columns[column, lists[start]]
+                    node += steps[node, int(gaps_right if np.isnan(value) else value > limit)]
+                    continue
+                first = start + count if start < count else start - count
+                last = first + stop - start
+                low, high = first, last - 1
+                for place in range(start, stop):
+                    index = lists[np.uint64(place)]
+                    value = columns[column, index]
+                    left = value <= limit if gaps_right else not value > limit
+                    lists[np.uint64(low)] = lists[np.uint64(high)] = index
+                    low, high = low + left, high + left - 1
+                if first < low < last:
+                    pending[waiting, 0], pending[waiting, 1] = node + steps[node, 1], low
+                    pending[waiting, 2], last = last, low
+                    waiting += 1
+                node, start, stop = node + steps[node, int(low == first)], first, last
+            label = labels[node] if len(labels) else node
+            for place in range(start, stop):
+                reached[tree, lists[np.uint64(place)]] = label
     return True
 
 

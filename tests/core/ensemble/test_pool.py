@@ -92,7 +92,7 @@ def test_shortcuts_refuse_what_the_members_refuse():
     with pytest.raises(ValueError, match="NaN"):
         Pool.of([Perceptron()], X, Y).votes(X * np.nan)
     with pytest.raises(ValueError, match="infinity"):
-        Pool.of([DecisionTreeClassifier()], X, Y).votes(X * np.inf)
+        Pool.of([DecisionTreeClassifier()], X, Y).votes(X + np.inf)
 
 
 def test_faulty_pools_are_named():

@@ -19,7 +19,7 @@ TREES = Trees.of(FOREST.estimators_)
 @pytest.mark.parametrize("rows", [X, X[:1], X[:200, ::-1]])
 def test_trees_answer_as_scikit_learn_does(forest, rows):
     trees = Trees.of(forest.estimators_)
-    assert (trees.votes(rows).T == [tree.predict(rows) for tree in forest]).all()
+    assert np.array_equal(trees.votes(rows).T, [tree.predict(rows) for tree in forest])
     assert np.allclose(trees.scores(rows).swapaxes(0, 1), [tree.predict_proba(rows) for tree in forest])
     assert np.allclose(trees.mean_scores(rows), forest.predict_proba(rows))
 
