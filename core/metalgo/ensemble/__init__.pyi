@@ -1,4 +1,5 @@
 from .cascade import CascadeClassifier as CascadeClassifier
+from .conservation import Conserved as Conserved
 from .deep_gold import DeepGOld as DeepGOld
 from .dynamic import DynamicSelection as DynamicSelection
 from .dynamic import Selection as Selection
@@ -7,9 +8,8 @@ from .mixture import MixtureOfExpertsRegressor as MixtureOfExpertsRegressor
 from .patterns import PatternClassifier as PatternClassifier
 from .patterns import PatternRegressor as PatternRegressor
 from .pool import Pool as Pool
-from .stacking import StackingClassifier as StackingClassifier
-from .stacking import StackingRegressor as StackingRegressor
-from .conservation import Conserved as Conserved
 from .portable import PortableModel as PortableModel
 from .pruning import Pruned as Pruned
+from .stacking import StackingClassifier as StackingClassifier
+from .stacking import StackingRegressor as StackingRegressor
 from .store import ModelStore as ModelStore

@@ -129,10 +129,7 @@ def _through_onnx(
                 graph = to_onnx(
                     estimator, table[:1].astype(precision), name, target_opset=_OPSETS, options=options
                 )
-                graph.opset_import.sort(
-                    key=lambda opset: opset.domain
-                )  # so that equal models are equal files
-                run(stage := make(graph.SerializeToString(), precision))
+                run(stage := make(_serialised(graph), precision))
             except Exception as error:  # the two libraries raise errors of many unrelated types
                 cause = error
             else:
@@ -140,6 +137,28 @@ def _through_onnx(
     raise UsageError(
         f"{name} has no working ONNX form ({str(cause).splitlines()[0][:200]}). Use another model."
     ) from cause
+
+
+def _serialised(model: Any) -> bytes:
+    """Make equal models equal files: the converter numbers some names by how often it has run."""
+    model.opset_import.sort(key=lambda opset: opset.domain)
+    _rename(model.graph, {"X": "X", "": ""})
+    return bytes(model.SerializeToString())
+
+
+def _rename(graph: Any, names: dict[str, str]) -> None:
+    def renamed(name: str) -> str:
+        return names.setdefault(name, f"v{len(names)}")
+
+    graph.name = "graph"
+    for node in graph.node:
+        node.name = ""
+        node.input[:], node.output[:] = [*map(renamed, node.input)], [*map(renamed, node.output)]
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                _rename(attribute.g, names)
+    for value in (*graph.input, *graph.output, *graph.initializer, *graph.value_info):
+        value.name = renamed(value.name)
 
 
 def _allows_missing(classifier: Any, rows: Floats) -> bool:

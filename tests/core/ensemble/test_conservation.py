@@ -12,6 +12,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -103,7 +104,7 @@ def test_refuses_part_of_the_training_rows_and_an_empty_store(tmp_path):
 
 def test_the_same_model_is_kept_once(store):
     for _ in range(2):
-        store.add(LogisticRegression().fit(X, Y), X)
+        store.add(KNeighborsClassifier().fit(X, Y), X)
         store.add(RandomForestClassifier(5, random_state=0).fit(X[OLD], Y[OLD]), X[OLD])
     assert len(store) == 4
 

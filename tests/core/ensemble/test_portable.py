@@ -71,6 +71,7 @@ class Homemade(GaussianNB):
     [
         (GaussianNB(), "fitted scikit-learn classifier"),
         (LinearRegression().fit(X, CODES), "fitted scikit-learn classifier"),
+        (KNeighborsClassifier(weights=np.exp).fit(X, Y), "no working ONNX form"),
         (Homemade().fit(X, Y), "no working ONNX form"),
         (DummyClassifier(strategy="uniform").fit(X, Y), "Use another model"),
     ],
