@@ -68,8 +68,8 @@ class PoolEstimator(BaseEstimator):  # type: ignore[misc]
     def _checked(self, X: Any, *, reset: bool) -> Any:
         if _are_documents(X):
             if reset:
-                vars(self).pop("n_features_in_", None)
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("n_features_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             return X
         if hasattr(X, "columns") and len(X):
             return validate_data(self, X, reset=reset, skip_check_array=True)

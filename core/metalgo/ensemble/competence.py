@@ -42,7 +42,7 @@ def _first_best(competence: Numbers, _chance: float) -> Numbers:
 
 
 def _all_best(competence: Numbers, _chance: float) -> Numbers:
-    return np.equal(competence, competence.max(axis=1, keepdims=True)).view(np.uint8)
+    return np.asarray(competence == competence.max(axis=1, keepdims=True)).view(np.uint8)
 
 
 RULES = {

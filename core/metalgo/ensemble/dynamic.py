@@ -113,8 +113,9 @@ class DynamicSelection(ClassifierMixin, PoolEstimator):  # type: ignore[misc]
         self._check_options()
         X, y, weights = self._check_training(X, y, sample_weight)
         frozen = all(is_fitted(member) for _, member in named_members(self._pool()))
+        judged: Integers = np.arange(len(y))
         if frozen:
-            self.pool_, judged = Pool.of(self._pool(), classes=y), np.arange(len(y))
+            self.pool_ = Pool.of(self._pool(), classes=y)
         else:
             taught, judged = splits(self.cv, X, y, groups, stratify=True)[-1]
             if weights is not None and not (weights[taught].any() and weights[judged].any()):
