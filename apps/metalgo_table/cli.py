@@ -1,12 +1,11 @@
 """`metalgo table`. Pandas and the engines are imported only once a command starts work."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 import metalgo_table as table
 from metalgo.errors import UsageError
@@ -15,64 +14,15 @@ from metalgo_kit.exits import ExitStatus
 from metalgo_kit.guards import check_outputs
 from metalgo_kit.inputs import find_inputs
 from metalgo_kit.options import AIM, CHOICE, COMMON, Aim, Choice, Common, OutputFile, OutputFolder
-from metalgo_kit.outside import OUTSIDE, Outside, find_outputs
-from metalgo_kit.streams import warn
+from metalgo_kit.outside import OUTSIDE, Outside
 from metalgo_table import io
-from metalgo_table.io import FILES, Files
+from metalgo_table.options import FILES, ROLES, Data, Files, Roles, Sources
 
 if TYPE_CHECKING:
     from metalgo_kit.batch import Batch, Job, Result
     from metalgo_kit.report import Block
 
 app = App(name="table", help="Predict a column of a CSV or Excel table.")
-
-Data = Annotated[Path, Parameter(metavar="FILE", help="A CSV or Excel table with a row of headings.")]
-
-
-@Parameter(name="*", group="Columns")
-@dataclass(frozen=True, kw_only=True)
-class Roles:
-    target: Annotated[str | None, Parameter(metavar="COLUMN", help="The column to predict.")] = None
-    groups: Annotated[
-        str | None,
-        Parameter(metavar="COLUMN", help="Never test on a group, such as a patient, that was learned."),
-    ] = None
-    text: Annotated[
-        Sequence[str],
-        Parameter(metavar="COLUMN", show_default=False, help="Read this column's numbers as categories."),
-    ] = ()
-
-
-ROLES = Roles()
-
-
-@dataclass(frozen=True)
-class Sources:
-    """The user's engines: functions of a row, and for each other tool its files by input."""
-
-    functions: Mapping[str, Any]
-    stored: Mapping[str, Mapping[Path, Path]]
-
-    @classmethod
-    def of(cls, outside: Outside, paths: Sequence[Path]) -> "Sources":
-        stored = {name: find_outputs(folder, paths, io.is_table) for name, folder in outside.folders.items()}
-        return cls(outside.functions, stored)
-
-    @property
-    def names(self) -> dict[str, Any]:
-        """The engines, as far as loading a profile needs them."""
-        return {**self.functions, **dict.fromkeys(self.stored, ())}
-
-    def files(self, path: Path) -> list[Path]:
-        return [files[path] for files in self.stored.values() if path in files]
-
-    def engines(self, path: Path, rows: int) -> dict[str, Any]:
-        """The engines for one table. A tool that has no file for it abstains."""
-        stored = {
-            name: io.read_predictions(files[path], rows) if path in files else [None] * rows
-            for name, files in self.stored.items()
-        }
-        return {**self.functions, **stored}
 
 
 @app.command
@@ -90,8 +40,8 @@ def compare(
     from metalgo_table import report
 
     sources = _prepare(data, None, choice, outside, common)
-    model = choice.profile and table.TableModel.load(choice.profile, sources.names)
-    frame, target, groups = _read_labelled(data, roles, files, model)
+    model = table.TableModel.load(choice.profile, sources.names) if choice.profile else None
+    frame, target, groups = roles.read(data, files, model)
     comparison = table.compare(
         frame,
         target,
@@ -125,7 +75,7 @@ def fit(
         raise UsageError("fit learns a table afresh, so it takes no --profile; name the new one with -o")
     objective = aim.objective(report.LAYOUT.scale)
     sources = _prepare(data, out, choice, outside, common)
-    frame, target, groups = _read_labelled(data, roles, files, None)
+    frame, target, groups = roles.read(data, files)
     model = table.fit(
         frame,
         target,
@@ -136,7 +86,7 @@ def fit(
         jobs=common.jobs,
         quiet=common.quiet,
     )
-    files.remembered_by(model).save(out)
+    io.remembering(model, files).save(out)
     assert model.comparison is not None
     remarks = [f"The profile answers with {model.chosen}.", f"Use it with --profile {out}"]
     title = f"{data.name}: fit"
@@ -166,9 +116,7 @@ def run(
 
 
 def list_engines() -> list[EngineStatus]:
-    from metalgo_table.learners import LEARNERS
-
-    return [EngineStatus(name, learner.description) for name, learner in LEARNERS.items()]
+    return [EngineStatus(name, description) for name, description in table.ENGINES.items()]
 
 
 def demo(out: Path, common: Common) -> "list[Block]":
@@ -203,21 +151,6 @@ def _prepare(data: Path, out: Path | None, choice: Choice, outside: Outside, com
     return sources
 
 
-def _read_labelled(
-    data: Path, roles: Roles, files: Files, model: "table.TableModel | None"
-) -> tuple[Any, str, str | None]:
-    """Return the table, and the headings of its target and its groups."""
-    if (target := roles.target or (model.target if model else None)) is None:
-        headings = io.read_table(data, sheet=files.sheet, schema={}, dialect=files).attrs["headings"]
-        raise UsageError(f"name the column to predict with --target; choose from {', '.join(headings)}")
-    text = [target, *filter(None, [roles.groups]), *roles.text]
-    frame = files.read_for(model, data, text) if model else files.read(data, text)
-    for note in frame.attrs["notes"]:
-        warn(f"{data}: {note}")
-    groups = roles.groups and io.find_column(frame.columns, roles.groups)
-    return frame, io.find_column(frame.columns, target), groups
-
-
 def _batch(paths: Sequence[Path], files: Files, choice: Choice, outside: Outside) -> "Batch":
     from metalgo_kit.batch import Batch
 
@@ -241,7 +174,7 @@ def _process(profile: Path, using: str | None, files: Files, sources: Sources, j
     from metalgo_table import report
 
     model = table.TableModel.load(profile, sources.names)
-    frame = files.read_for(model, job.path)
+    frame = io.read_for(model, job.path, sheet=files.sheet, dialect=files)
     predictions = model.given(sources.engines(job.path, len(frame))).predict(frame, using)
     io.write_predictions(job.output(io.PREDICTIONS), predictions.labels, predictions.confidence.tolist())
     return report.result(predictions, frame, model, with_blocks=job.wants_report)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -18,6 +19,7 @@ from metalgo.patterns.base import leaves
 from metalgo.run import Run
 from metalgo.tasks.scores import Scores
 from metalgo.trace import Trace
+from metalgo_table import io
 from metalgo_table.columns import Kind, require
 from metalgo_table.encoding import Encoding, read_cells
 from metalgo_table.labelled import Data, as_frame
@@ -91,7 +93,8 @@ class TableModel:
         Columns are found by name, and others are ignored. An unseen category counts as none of those seen.
         """
         system, task = Setup(self.profile, ()).system(using), Scores(self.classes)
-        run = self.run(as_frame(data, self.categories), [system], task)
+        frame = io.read_for(self, data) if isinstance(data, str | PathLike) else data
+        run = self.run(as_frame(frame), [system], task)
         outputs = objects(run.result(system))
         scores = task.matrix(outputs)
         return Predictions(task.decisions(outputs), scores.max(axis=1), scores, self.classes, run.trace)

@@ -1,10 +1,11 @@
 from .dialect import Dialect as Dialect
+from .fitted import read_for as read_for
+from .fitted import remembering as remembering
 from .kinds import PREDICTIONS as PREDICTIONS
 from .kinds import is_input as is_input
 from .kinds import is_table as is_table
 from .names import find_column as find_column
-from .options import FILES as FILES
-from .options import Files as Files
+from .names import listed as listed
 from .predictions import read_predictions as read_predictions
 from .predictions import write_predictions as write_predictions
 from .reading import read_table as read_table

@@ -1,5 +1,6 @@
 """Reading a column of text, in which one category may be spelled in several ways."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from shlex import quote
@@ -14,6 +15,7 @@ from metalgo_table.io.names import folded, tidy
 from metalgo_table.io.numbers import is_missing
 
 _DOUBTFUL_LABELS = ("?", "n/a", "N/A", "NaN", "nan", "NULL", "null")
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?")
 _LONGEST_CODE = 2  # letters
 _RIVAL_SHARE = 0.25
 
@@ -33,17 +35,20 @@ def as_categories(column: Column) -> Any:
 
 def as_known(column: Column, known: Sequence[str]) -> Any:
     """Return text in the spelling of the `known` categories. No cell depends on another."""
-    by_key = {_key(column, category): category for category in reversed(known)}
     exact = set(known)
+    alike = {_as_number(_key(column, category)): category for category in reversed(known)}
 
     def spelled(text: str) -> str:
-        if not text or tidy(text) in exact:
-            return tidy(text)
-        return (
-            text if text in exact else by_key.get(_key(column, text), "" if _is_no_category(text) else text)
-        )
+        if not text or text in exact:
+            return text
+        return alike.get(_as_number(_key(column, text)), "" if _is_no_category(text) else text)
 
     return _cells(column, [spelled(text) for text in column.texts(lambda text: False)])
+
+
+def _as_number(key: str) -> str:
+    """A spreadsheet turns the code 007 into 7, and pandas turns 7 into 7.0."""
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(key)) else key
 
 
 def _is_no_category(text: str) -> bool:

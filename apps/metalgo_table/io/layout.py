@@ -20,7 +20,7 @@ _TOTAL = re.compile(
 )
 _NOTE = re.compile(r"[#*`©]|n ?=|(notes?|sources?|quelle|end of|generated|exported|\(?\d+ (rows|records))\b")
 _SAMPLED = 30  # cells of a column
-_MOST_ROWS_BELOW = 20
+_MOST_ROWS_OF_HEADINGS, _MOST_ROWS_AROUND = 3, 20
 
 
 def named_in(row: Row, wanted: Collection[str]) -> int:
@@ -33,20 +33,19 @@ def find_header(head: Sequence[Row], wanted: Collection[str]) -> int:
     rows = {index: cells for index, row in enumerate(head) if (cells := filled(row))}
     if not rows:
         raise InputError("there is no table in the file; save it again, with a row of headings")
-    widest = int(np.percentile([len(cells) for cells in rows.values()], 90, method="higher"))
-    wide = [index for index, cells in rows.items() if 2 * len(cells) > widest]
-    # Of several rows of words above the numbers, the others name groups of columns or units.
+    width = int(np.percentile([len(cells) for cells in rows.values()], 75, method="higher"))
+    wide = [index for index, cells in rows.items() if 2 * len(cells) > width]
+    # Of a few rows of words above the numbers, the others name groups of columns or units.
     words = list(takewhile(lambda index: not any(map(is_number, rows[index])), wide))
-    likeliest = (
-        max(words, key=lambda index: len(set(rows[index]))) if 0 < len(words) <= 3 < len(wide) else wide[0]
-    )
-    named = {index: named_in(rows[index], wanted) for index in rows if index <= likeliest + _MOST_ROWS_BELOW}
-    if not (most := max(named.values())):
-        return likeliest
-    best = [index for index in named if named[index] == most]
-    if most == 1 and likeliest not in best and len(best) > 1 and best[0] > likeliest:
-        return likeliest  # a value that recurs, such as a label, is no heading
-    return max(best, key=lambda index: min(len(set(rows[index])), widest - 1))
+    is_stacked = 0 < len(words) <= _MOST_ROWS_OF_HEADINGS and len(words) < len(wide)
+    likeliest = max(words, key=lambda index: len(set(rows[index]))) if is_stacked else wide[0]
+
+    named = {index: named_in(rows[index], wanted) for index in rows if index <= likeliest + _MOST_ROWS_AROUND}
+    best = [index for index in named if named[index] == max(named.values())]
+    found = max(best, key=lambda index: min(len(set(rows[index])), width - 1))
+    # One name, further down, may be a value: a label that was mistaken for the name of its column.
+    is_value = named[found] == 1 and found > likeliest and (len(best) > 1 or any(map(is_number, rows[found])))
+    return found if named[found] and not is_value else likeliest
 
 
 def is_units(row: Row, below: Sequence[Row]) -> bool:
@@ -91,7 +90,7 @@ def repeated_headers(body: Any, headings: Row) -> list[int]:
 def rows_below(body: Any) -> list[int]:
     """Return the totals and notes at the end of a table."""
     below: list[int] = []
-    while len(below) < _MOST_ROWS_BELOW and len(body) > 1 and body.shape[1] > 1:
+    while len(below) < _MOST_ROWS_AROUND and len(body) > 1 and body.shape[1] > 1:
         above, last = body.iloc[:-1], body.iloc[-1]
         if not (_is_total(last, above) or _is_note(last, above)):
             break
@@ -109,7 +108,7 @@ def holds_numbers(cells: Iterable[Cell]) -> bool:
 def _is_total(row: Any, above: Any) -> bool:
     cells = {index: text for index, cell in row.items() if not is_missing(text := as_text(cell))}
     words = [index for index, cell in cells.items() if not is_number(cell)]
-    has_gaps = 0 < len(cells) < len(row)
+    has_gaps = bool(cells) and _has_gaps(cells, above)
     sums = (_is_sum(cell, above[index]) for index, cell in cells.items() if index not in words)
     if not words:
         return has_gaps and len(above) > 5 and all(sums)
@@ -118,6 +117,12 @@ def _is_total(row: Any, above: Any) -> bool:
     if words != [first] or not _TOTAL.fullmatch(folded(cells[first])) or (above[first] == row[first]).any():
         return False
     return has_gaps or holds_numbers(above[first]) or any(sums)
+
+
+def _has_gaps(present: Collection[int], above: Any) -> bool:
+    """Tell whether a row leaves a column empty that is mostly filled."""
+    shares = above.iloc[-_SAMPLED:].notna().mean()
+    return bool((shares.drop(list(present)) > 0.5).any())
 
 
 def _is_sum(cell: str, column: Any) -> bool:
@@ -129,7 +134,7 @@ def _is_sum(cell: str, column: Any) -> bool:
 
 def _is_note(row: Any, above: Any) -> bool:
     cells = {index: text for index, cell in row.items() if (text := as_text(cell))}
-    if len(cells) != 1:
+    if len(cells) != 1 or not _has_gaps(cells, above):
         return False
     ((index, text),) = cells.items()
     column = above[index]

@@ -141,6 +141,8 @@ def _body(grid: Grid, header: int, as_typed: set[int], dialect: Dialect) -> tupl
     if not len(body):
         raise InputError(f"there are no rows under the headings in {grid.place(header)}; add some")
     grid.check_lengths(body, 1 + max(index for index, heading in enumerate(headings) if as_text(heading)))
+    if len(headings) == 1:  # in one column, an empty row is an empty cell
+        body = body.reindex(range(start, body.index[-1] + 1))
     return body, Context(grid, dialect, mark, notes)
 
 
