@@ -42,7 +42,8 @@ def as_numbers(column: pd.Series[Any]) -> Floats:
 def as_categories(column: pd.Series[Any]) -> Objects:
     """Return each cell as text, which is empty for an empty cell."""
     codes, values = pd.factorize(column)
-    return objects([*map(as_text, values), ""])[codes]
+    texts: Objects = objects([*map(as_text, values), ""])[codes]
+    return texts
 
 
 def as_text(value: Any) -> str:

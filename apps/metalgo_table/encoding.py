@@ -22,8 +22,10 @@ _USUAL = 4.0  # standard deviations, beyond which values are drawn in, in order
 
 
 def read_cells(frame: pd.DataFrame, columns: Mapping[str, Kind]) -> Cells:
-    readers = {"numbers": as_numbers, "categories": as_categories}
-    return {name: readers[kind](frame[name]) for name, kind in columns.items()}
+    return {
+        name: as_numbers(frame[name]) if kind == "numbers" else as_categories(frame[name])
+        for name, kind in columns.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class CategoryCode:
 
 
 def _numbered(values: Objects, levels: Sequence[str]) -> Integers:
-    return pd.Index(levels, dtype=object).get_indexer(pd.Index(values, dtype=object))
+    return np.asarray(pd.Index(levels, dtype=object).get_indexer(pd.Index(values, dtype=object)))
 
 
 def _looked_up(leanings: Floats, level: Integers) -> Floats:

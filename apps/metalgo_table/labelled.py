@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from metalgo.files import StrPath
 from metalgo.tasks.labels import encode
 from metalgo_table.columns import Kind, as_categories, kind_of, listed, uselessness
 
-Data = pd.DataFrame | StrPath
+Data: TypeAlias = pd.DataFrame | StrPath
 
 MOST_CLASSES = 500
 _LEAST_ROWS = 4
@@ -120,7 +120,7 @@ def group_numbers(column: pd.Series[Any]) -> Integers:
         raise InputError(
             f"Testing on unseen groups needs at least two; {column.name!r} has one. Choose another column."
         )
-    return numbers
+    return np.asarray(numbers)
 
 
 def _copies(features: pd.DataFrame) -> Integers:

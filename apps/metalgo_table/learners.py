@@ -12,9 +12,10 @@ import numpy as np
 
 from metalgo.arrays import Floats, Integers
 from metalgo.classifiers import projections
-from metalgo.classifiers.base import Classifier
+from metalgo.classifiers.base import Classifier, sample
 from metalgo.classifiers.discriminant import Discriminant
-from metalgo.classifiers.kernels import KernelMachine, ridge, sample, support_vectors
+from metalgo.classifiers.kernels import KernelMachine, ridge, support_vectors
+from metalgo.classifiers.planes import LocalPlanes
 from metalgo.engines import Engine
 from metalgo.ensemble.portable import portable
 from metalgo.errors import UsageError
@@ -117,6 +118,15 @@ def _whitened(rows: Floats, codes: Integers, seed: int) -> Classifier:
     return KernelMachine.fit("whitened-kernel", rows, codes, projection, solver=ridge(0.03), power=2)
 
 
+def _gaussian(rows: Floats, codes: Integers, seed: int) -> Classifier:
+    projection = projections.by_range(rows)
+    return KernelMachine.fit("gaussian", rows, codes, projection, solver=ridge(0.03), power=2, narrowness=2)
+
+
+def _local_planes(rows: Floats, codes: Integers, seed: int) -> Classifier:
+    return LocalPlanes.fit("local-planes", rows, codes, projections.plain(rows))
+
+
 def _quadratic(rows: Floats, codes: Integers, seed: int) -> Classifier:
     return Discriminant.fit("quadratic", rows, codes)
 
@@ -130,7 +140,9 @@ LEARNERS = {
         Learner("svm", "support vector machines with a Gaussian kernel", _svm),
         Learner("laplacian", "kernel ridge regression with a Laplacian kernel", _laplacian),
         Learner("learned-metric", "the same, along the directions that tell classes apart", _learned_metric),
-        Learner("whitened-kernel", "a Gaussian kernel, with columns decorrelated in each class", _whitened),
+        Learner("gaussian", "kernel ridge regression with a Gaussian kernel", _gaussian),
+        Learner("whitened-kernel", "the same, with columns decorrelated in each class", _whitened),
+        Learner("local-planes", "the class whose nearest rows blend best into this one", _local_planes),
         Learner("quadratic", "a regularised quadratic discriminant with heavy tails", _quadratic),
         Learner("logistic", "logistic regression", _logistic),
     )

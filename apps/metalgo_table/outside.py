@@ -63,7 +63,7 @@ def consult(name: str, source: Any, frame: pd.DataFrame, classes: Sequence[Any])
         run.ask(EstimatorEngine(name, source, classes=known))
     else:
         known, run = None, Run(frame)
-        run.ask(*as_engines({name: source}, Cases(None, classes)))
+        run.ask(as_engines({name: source}, Cases(None, classes))[0])
     record, by_text = run.records[name], {spelling(label): label for label in classes}
 
     def translated(output: Any) -> Any:

@@ -104,6 +104,7 @@ _LAZY_KINDS = {
     "Discriminant": "metalgo.classifiers.discriminant",
     "KernelMachine": "metalgo.classifiers.kernels",
     "Imputation": "metalgo.ensemble.portable_parts",
+    "LocalPlanes": "metalgo.classifiers.planes",
     "OnnxClassifier": "metalgo.ensemble.portable_parts",
     "OnnxTransformer": "metalgo.ensemble.portable_parts",
     "PortableEngine": "metalgo.ensemble.portable",

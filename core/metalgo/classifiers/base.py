@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metalgo.arrays import Floats
+from metalgo.arrays import Floats, Integers
 
 if TYPE_CHECKING:
     from metalgo.run import Batch, Run
@@ -42,6 +42,16 @@ class Classifier(ABC):
 
 def blocks(rows: Floats) -> list[Floats]:
     return np.array_split(rows, len(rows) // _BLOCK + 1)
+
+
+def sample(codes: Integers, most: int) -> Integers:
+    """Return up to `most` row numbers, in order of class. Each class keeps about its share, and one row."""
+    order = np.lexsort([np.random.default_rng(0).random(len(codes)), codes])
+    if len(codes) <= most:
+        return order
+    firsts = np.unique(codes[order], return_index=True)[1]
+    spaced = np.linspace(0, len(codes) - 1, max(most - len(firsts), 0)).astype(int)
+    return order[np.union1d(firsts, spaced)]
 
 
 def squared_distances(rows: Floats, others: Floats) -> Floats:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from metalgo.arrays import Floats, Integers
-from metalgo.classifiers.base import Classifier, blocks, squared_distances
+from metalgo.classifiers.base import Classifier, blocks, sample, squared_distances
 
 Solver = Callable[[Floats, Floats], tuple[Floats, Floats]]
 """From the kernel matrix, which it may overwrite, and (rows, classes) of 0 and 1, to weights and a bias."""
@@ -43,7 +43,8 @@ class KernelMachine(Classifier):
 
     def logits(self, rows: Floats) -> Floats:
         distances = _distances(rows @ self.projection, self.centres, self.power)
-        return _SHARPNESS * (np.exp(-self.decay * distances, dtype=float) @ self.weights + self.bias)
+        outputs: Floats = np.exp(-self.decay * distances) @ self.weights + self.bias
+        return _SHARPNESS * outputs
 
     @classmethod
     def fit(
@@ -119,16 +120,6 @@ def support_vectors(cost: float) -> Solver:
         return weights, bias
 
     return solve
-
-
-def sample(codes: Integers, most: int) -> Integers:
-    """Return up to `most` row numbers, in order of class. Each class keeps about its share, and one row."""
-    order = np.lexsort([np.random.default_rng(0).random(len(codes)), codes])
-    if len(codes) <= most:
-        return order
-    firsts = np.unique(codes[order], return_index=True)[1]
-    spaced = np.linspace(0, len(codes) - 1, max(most - len(firsts), 0)).astype(int)
-    return order[np.union1d(firsts, spaced)]
 
 
 def _distances(rows: Floats, centres: Floats, power: int) -> Floats:

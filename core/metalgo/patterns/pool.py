@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from metalgo.evaluate.evidence import Evidence
     from metalgo.task import Slots
 
-_DOUBT = 0.003  # added to each score, so that no member has a veto
+_DOUBT = 0.0005  # added to each score, so that no member has a veto
 _RESTRAINT = 0.1  # keeps the power of a flawless member finite
 _LEAST_POWER = 1e-6  # leaves a useless member able to answer when the others fail
 
@@ -42,7 +42,7 @@ class LogPool(Fusion):
 
     _: KW_ONLY
     name: str = "log-pool"
-    shrinkage: float = 3.0
+    shrinkage: float = 2.0
     powers_: Floats | None = None
 
     def score(self, slots: Slots) -> Floats:
