@@ -44,6 +44,8 @@ class CascadeClassifier(ScoresByPattern):
     ([('line',), ('near',)], True)
     """
 
+    costs_: Floats
+
     def __init__(
         self,
         pool: Any = None,

@@ -14,7 +14,8 @@ from metalgo.arrays import Floats
 from metalgo.ensemble.held_out import HeldOut, Training
 from metalgo.ensemble.members import named_members
 from metalgo.ensemble.patterns import vote_shares
-from metalgo.ensemble.stacking import StackingClassifier
+from metalgo.ensemble.pool import Pool
+from metalgo.ensemble.stacking import StackingClassifier, graded_scores
 from metalgo.errors import UsageError
 
 
@@ -22,13 +23,15 @@ class DeepGOld(StackingClassifier):
     """Concatenate the networks' outputs, standardise them, and fit a classical classifier (Sipper, 2022).
 
     Args:
-        pool: the networks, as classifiers; as for `PatternClassifier`, and so are `cv` and `n_jobs`. A
-            fitted one needs only `classes_`, `predict` and `predict_proba`.
-        final_estimator: by default ridge, one of the paper's two strongest.
+        pool: the networks. A classifier, as for `PatternClassifier`, gives its class probabilities. A
+            network trained for another task is a transformer, such as `FunctionTransformer(forward)`, and
+            gives a vector of any length.
+        final_estimator: by default ridge, one of the paper's two strongest, penalised by the number of
+            columns.
         n_networks: how many to pick at random from the pool; by default, all. The paper picks 3, 7 or 11.
 
-    Our choices: a network's outputs are its class probabilities, and the classifier is fitted on rows that
-    the networks have not learned from.
+    We fit the classifier on rows that the networks have not learned from; `cv` and `n_jobs` serve those
+    that come unfitted.
 
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.neural_network import MLPClassifier
@@ -59,14 +62,16 @@ class DeepGOld(StackingClassifier):
     def vote(self, X: Any) -> NDArray[Any]:
         """Return the networks' own vote, which the paper compares with. Ties go to the first class."""
         X = self._check_rows(X)
+        if not all(hasattr(network, "predict") for network in self.pool_.members):
+            raise UsageError("Only classifiers can vote; got a transformer in the pool. Use predict.")
         labels: NDArray[Any] = self.classes_[vote_shares(self.pool_, X).argmax(axis=1)]
         return labels
 
     def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Training:
         training = super()._training(X, y, sample_weight, groups)
-        if self.n_networks is None:
-            return training
         networks = named_members(training.pool)
+        if self.n_networks is None:
+            return replace(training, pool=networks)
         if not (isinstance(self.n_networks, Integral) and 1 <= self.n_networks <= len(networks)):
             raise UsageError(
                 f"n_networks runs from 1 to the pool's {len(networks)}; got {self.n_networks!r}. "
@@ -76,7 +81,17 @@ class DeepGOld(StackingClassifier):
         return replace(training, pool=[networks[place] for place in np.sort(picked)])
 
     def _learner(self) -> Any:
-        return RidgeClassifier() if self.final_estimator is None else super()._learner()
+        if self.final_estimator is not None:
+            return super()._learner()
+        return RidgeClassifier(self.scaler_.n_features_in_ if hasattr(self, "scaler_") else 1)
+
+    @staticmethod
+    def _ask(pool: Pool, X: Any) -> Floats:
+        outputs = [
+            graded_scores(pool[place], X) if hasattr(network, "predict") else network.transform(X)
+            for place, network in enumerate(pool.members)
+        ]
+        return np.hstack([np.asarray(each, float).reshape(len(each), -1) for each in outputs])[:, None]
 
     def _fit_table(self, said: HeldOut, X: Any) -> Any:
         self.scaler_ = StandardScaler().fit(said.scores.reshape(len(said.rows), -1), None, said.weights)

@@ -123,10 +123,10 @@ class Training:
             tested_by = np.repeat(np.arange(len(made)), [len(split.test) for split in made])
             # A copy leaves the fitted members behind, which the workers have no use for.
             parts = Parallel(n_jobs)(delayed(replace(self)._cross_fit)(split, ask) for split in made)
-            # Boosting may stop early on a split: its last member then stands for the later ones.
-            scores = np.concatenate(
-                [part.take(range(len(self.whole)), axis=1, mode="clip") for part in parts]
-            )
+            if is_single(self.pool):
+                # Boosting may stop early on a split: its last member then stands for the later ones.
+                parts = [part.take(range(len(self.whole)), axis=1, mode="clip") for part in parts]
+            scores = np.concatenate(parts)
 
         shares = (1 if self.weights is None else self.weights[rows]) / np.bincount(rows)[rows]
         cases = np.flatnonzero(shares)[np.argsort(rows[shares > 0], kind="stable")]

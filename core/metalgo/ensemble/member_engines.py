@@ -72,9 +72,8 @@ def measured_costs(members: list[Member], X: Any) -> Floats:
     """Time each member on a batch of rows: the best of three, in seconds a row."""
     count = min(row_count(X), _TIMED_ROWS)
     batch = rows_of(X, np.arange(count))
-    return (
-        np.array([min(repeat(partial(each.answers, batch), number=1, repeat=3)) for each in members]) / count
-    )
+    seconds = [min(repeat(partial(member.answers, batch), number=1, repeat=3)) for member in members]
+    return np.array([each / count for each in seconds])
 
 
 def as_evidence(said: HeldOut, training: Training, members: list[Member], task: Task) -> Evidence:

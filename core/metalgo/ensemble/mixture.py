@@ -25,6 +25,9 @@ _SETTLED = 1e-3  # the mean change of the gate's shares below which the rounds e
 
 
 class _Mixture(CrossFitted):
+    _numbers: GateInput | None
+    _gate: Pool
+
     def __init__(
         self,
         pool: Any = None,
@@ -108,18 +111,16 @@ class _Mixture(CrossFitted):
         """Show the gate each row once for each expert, weighted by what is `due` to it. Return its shares."""
         rows, experts = np.indices(due.shape).reshape(2, -1)
         gate = LogisticRegression(solver="newton-cg") if self.gate is None else clone(self.gate)
-        self._gate: Pool = Training(
-            [gate], rows_of(seen, rows), experts, (due * weights[:, None]).ravel()
-        ).whole
+        self._gate = Training([gate], rows_of(seen, rows), experts, (due * weights[:, None]).ravel()).whole
         return self._gate.scores(seen)[:, 0]
 
     def _responsibilities(self, shares: Floats, scores: Floats, truths: Any, weights: Floats) -> Floats:
         """The chance that each expert made each row's truth."""
-        prior, due = np.log(shares + _TINY), shares
+        prior = np.log(shares + _TINY)
+        due: Floats = shares
         if len(self.pool_.classes):
             chances = scores[np.arange(len(truths)), :, self.pool_.codes(truths)]
-            due = softmax(prior + np.log(chances + _TINY), axis=1)
-            return due
+            return np.asarray(softmax(prior + np.log(chances + _TINY), axis=1))
         squares = (scores[:, :, 0] - truths[:, None]) ** 2
         for _ in range(_VARIANCE_STEPS):
             variance = np.average((due * squares).sum(axis=1), weights=weights)

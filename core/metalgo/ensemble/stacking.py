@@ -40,17 +40,21 @@ class _Stacking(CrossFitted):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit the members, and the final estimator. Each of the `groups` stays on one side of every split."""
         training = self._training(X, y, sample_weight, groups)
-        said = training.held_out(self.cv, self.n_jobs, graded_scores)
+        said = training.held_out(self.cv, self.n_jobs, self._ask)
         table = self._fit_table(said, training.X)
         self.pool_, self._final = said.pool, said.teach(self._learner(), table, training)
         return self
+
+    @staticmethod
+    def _ask(pool: Pool, X: Any) -> Floats:
+        return graded_scores(pool, X)
 
     def _learner(self) -> Any:
         return clone(self.final_estimator)
 
     def _outputs(self, X: Any) -> Any:
         X = self._check_rows(X)
-        return self._table(graded_scores(self.pool_, X), X)
+        return self._table(self._ask(self.pool_, X), X)
 
     def _fit_table(self, said: HeldOut, X: Any) -> Any:
         return self._table(said.scores, rows_of(X, said.rows))

@@ -67,7 +67,7 @@ def _efficient_teams(scores: Floats, truths: Integers, weights: Floats, costs: F
         return _Team(tuple(sorted(members)), float(costs[members].sum()), weights @ wrong, wrong, *levels)
 
     teams = [team([member]) for member in range(len(costs))]
-    errors = [single.error for single in teams]
+    errors = np.array([single.error for single in teams])
     for order in (np.lexsort((errors, costs)).tolist(), np.lexsort((costs, errors)).tolist()):
         teams += [team(order[:size]) for size in range(2, len(order) + 1)]
     kept: list[_Team] = []

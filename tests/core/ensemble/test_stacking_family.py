@@ -13,6 +13,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClas
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from metalgo import UsageError
@@ -100,6 +101,15 @@ def test_deep_gold_learns_what_a_vote_cannot():
     model = DeepGOld(networks, n_networks=3).fit(X[500:900], Y[500:900])
     assert (model.vote(X[900:]) == Y[900:]).mean() < 0.2 < 0.7 < model.score(X[900:], Y[900:])
     assert model.final_estimator_.n_features_in_ == 9
+
+
+def test_deep_gold_reads_networks_that_know_other_classes():
+    weights = np.random.default_rng(0).normal(size=(2, 6, 40)) / 2
+    networks = [FunctionTransformer(lambda rows, own=own: np.tanh(rows @ own + 1)) for own in weights]
+    model = DeepGOld([*networks, GaussianNB()]).fit(X[:900], Y[:900])
+    assert model.final_estimator_.n_features_in_ == 83 and model.score(X[900:], Y[900:]) > 0.7
+    with pytest.raises(UsageError, match="Only classifiers can vote"):
+        model.vote(X)
 
 
 def test_the_gate_finds_each_fitted_experts_category():
