@@ -6,6 +6,7 @@ and runs both sides there, in turns, on one thread, with the same members and ro
 Each set is split into a quarter for the members, a quarter for validation and half for testing. Agreement
 is counted on the test rows. Those are drawn again, to 5,000, for timing. A row is a tie if its neighbours
 or their order depend on how equal distances are broken, or if no member has any competence under KNORA-U.
+Ties among the validation rows also shift what META-DES learns, and are not set aside.
 """
 
 import os
@@ -31,13 +32,13 @@ from threadpoolctl import threadpool_limits
 from metalgo.arrays import Floats, Mask
 from metalgo.ensemble.dynamic import DynamicSelection
 
-SETS = ("phoneme", "magic", "satimage", "segment")
+SETS = ("phoneme", "magic", "satimage", "segment", "vehicle")
 PACKAGES = ("deslib==0.3.7", "scikit-learn==1.6.1", "lazy-loader", "numba", "pandas")
 BATCH = 5000
 
 
 def peers() -> dict[str, Any]:
-    from deslib import dcs, des
+    from deslib import dcs, des  # type: ignore[import-not-found]
 
     return {
         "ola": dcs.OLA,
@@ -62,7 +63,7 @@ def seconds(calls: list[Callable[[Floats], Any]], batches: list[Floats]) -> Floa
 
 def tied(points: Floats, queries: Floats, count: int) -> Mask:
     distances, _ = NearestNeighbors(n_neighbors=count + 1).fit(points).kneighbors(queries)
-    return np.isclose(distances[:, 1:], distances[:, :-1], rtol=1e-9).any(axis=1)
+    return np.asarray(np.isclose(distances[:, 1:], distances[:, :-1], rtol=1e-9).any(axis=1))
 
 
 def ties(ours: DynamicSelection, validation: Floats, truth: Any, test: Floats) -> Mask:
