@@ -15,7 +15,7 @@ from metalgo.ensemble.held_out import Training
 from metalgo.ensemble.member_engines import TableRun, as_evidence, members_of
 from metalgo.ensemble.named_patterns import FOR_CLASSES, FOR_NUMBERS, Maker, maker
 from metalgo.ensemble.pool import Pool
-from metalgo.errors import UsageError
+from metalgo.errors import EngineError, UsageError
 from metalgo.evaluate.regression import Average, Numbers
 from metalgo.patterns.base import Pattern, first_answer, learns
 from metalgo.patterns.combination import Combination
@@ -55,7 +55,13 @@ class ScoresByPattern(ClassifierMixin, RunsPattern):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Return the pattern's class scores, (rows, classes). They sum to 1, but need not be calibrated."""
         outputs = self._run(X)[1]
-        return self._task.matrix(outputs)
+        scores = self._task.matrix(outputs)
+        if (unknown := np.isnan(scores[:, 0])).any():
+            raise EngineError(
+                f"A pattern gives one of the classes, or scores for them; got {outputs[unknown][0]!r}. "
+                "Check what the members, and any expert, return."
+            )
+        return scores
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class with the highest score. Ties are as the pattern has them."""

@@ -210,6 +210,12 @@ def test_scikit_learns_ensembles_are_pools_and_engines(pool):
     assert len(model.pool_) == (5 if pool is ENSEMBLES else 1 if pool is ENSEMBLES["codes"] else 4)
 
 
+def test_an_answer_that_is_no_class_is_not_taken_for_the_first(pool):
+    model = PatternClassifier(pool, "expert-feedback", options={"expert": len}).fit(X[NEW], Y[NEW])
+    with pytest.raises(metalgo.EngineError, match="got 5"):
+        model.predict(X)
+
+
 def test_a_members_error_is_raised_and_not_outvoted():
     model = PatternClassifier([TREE, KNeighborsClassifier()], "sum-rule").fit(NUMBERS, Y)
     with pytest.raises(ValueError, match="NaN"):
