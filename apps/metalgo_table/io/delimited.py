@@ -59,6 +59,8 @@ class DelimitedText:
         except pd.errors.ParserError as error:
             raise self._malformed(start, width) from error
         frame.index += start
+        if len(frame) < self._text.count("\n", offset):
+            self._check_quotes(skipped, offset)
         if frame.iloc[:, width:].notna().any(axis=None) and (long := self._long_row(start, width)):
             raise long
         # "NA" and an empty cell look alike by now, and only a row of the latter is no row.
@@ -87,6 +89,19 @@ class DelimitedText:
         for row, (_, cells) in enumerate(islice(self._rows(), max(wanted, default=-1) + 1)):
             if row in wanted:
                 yield row, cells
+
+    def _check_quotes(self, first_line: int, offset: int) -> None:
+        """A stray quote swallows the rows up to the next one, which then stands in the middle of a cell."""
+        lines = (line[0] for line in _LINE.finditer(self._text, offset))
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        while True:
+            before = reader.line_num
+            try:
+                if next(reader, None) is None:
+                    return
+            except csv.Error as error:
+                if reader.line_num > before + 1:
+                    raise _open_quote(first_line + before) from error
 
     def _long_row(self, start: int, width: int) -> InputError | None:
         for line, cells in islice(self._rows(), start, None):
@@ -120,8 +135,8 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 def _open_quote(line: int) -> InputError:
     return InputError(
-        f"a cell in line {line:,} does not end within {csv.field_size_limit():,} characters or the file; "
-        "close its quote, or shorten it"
+        f"a cell in line {line:,} does not end where it should, or has over {csv.field_size_limit():,} "
+        "characters; close its quote, or shorten it"
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from metalgo.errors import InputError
 from metalgo_table.io.grid import Cell, Row, as_text, filled
-from metalgo_table.io.names import folded, tidy
+from metalgo_table.io.names import folded, heading_key, tidy
 from metalgo_table.io.numbers import Numeral, is_missing, is_number
 
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d]{1,12}[23]?")
@@ -25,7 +25,7 @@ _MOST_ROWS_OF_HEADINGS, _MOST_ROWS_AROUND = 3, 20
 
 def named_in(row: Row, wanted: Collection[str]) -> int:
     """Count the `wanted` names among the cells."""
-    return len(set(map(folded, wanted)) & set(map(folded, filled(row)))) if wanted else 0
+    return len(set(map(heading_key, wanted)) & set(map(heading_key, filled(row)))) if wanted else 0
 
 
 def find_header(head: Sequence[Row], wanted: Collection[str]) -> int:

@@ -1,5 +1,6 @@
 """Matching names as people do: regardless of letter case, spacing and how an accent is stored."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
@@ -18,6 +19,11 @@ def folded(text: str) -> str:
     return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 
+def heading_key(heading: str) -> str:
+    """Return what `Pump age`, `pump_age` and `PumpAge` share. A sign, as in `t-1`, is kept."""
+    return re.sub(r"[ _]|[-.](?=[^\W\d])", "", folded(heading))
+
+
 def listed(names: Collection[str]) -> str:
     shown = ", ".join(map(repr, list(names)[:_MOST_LISTED]))
     return shown if len(names) <= _MOST_LISTED else f"{shown} and {len(names) - _MOST_LISTED:,} more"
@@ -28,7 +34,7 @@ def matches(names: Iterable[str], wanted: str) -> list[str]:
     names = list(names)
     if tidy(wanted) in names:
         return [tidy(wanted)]
-    return [name for name in names if folded(name) == folded(wanted)]
+    return [name for name in names if heading_key(name) == heading_key(wanted)]
 
 
 def find_column(columns: Collection[str], wanted: str) -> str:

@@ -83,6 +83,13 @@ def test_every_column_gets_a_name_of_its_own(read):
     ]
 
 
+def test_names_match_however_their_words_are_joined(read):
+    table = read(
+        "pump_age,OilLevel,t1,t-1\n1,2,3,4\n", schema=dict.fromkeys(["Pump age", "oil-level", "T-1"])
+    )
+    assert table.iloc[0].to_dict() == {"Pump age": 1, "oil-level": 2, "T-1": 4}
+
+
 def test_headings_may_be_numbers(read):
     assert list(read("0,1,class\n5,6,a\n7,8,b\n")) == ["0", "1", "class"]
 
@@ -101,6 +108,7 @@ def test_empty_cells_may_always_be_left_off_the_end(read):
         (CLEAN + "1,red,3,a,b,c,d,e\n", "line 8 has more cells"),
         (HEADER + "1,red,a\n" + ROWS, "line 2 has 3 cells under 4 headings"),
         (CLEAN + '1,"red,3,a\n2,red,3,a\n', "line 8 .* close its quote"),
+        (CLEAN.replace("blue", '"blue'), "line 4 .* close its quote"),
         (CLEAN.replace("red", "röd").encode("cp1252"), "--encoding cp1252"),
         (gzip.compress(CLEAN.encode())[:-20], "truncated"),
         (b"PK\x03\x04 and no more", "no Excel"),
