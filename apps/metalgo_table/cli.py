@@ -1,7 +1,5 @@
 """`metalgo table`. Pandas and the engines are imported only once a command starts work."""
 
-from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +17,6 @@ from metalgo_table import io
 from metalgo_table.options import FILES, ROLES, Data, Files, Roles, Sources
 
 if TYPE_CHECKING:
-    from metalgo_kit.batch import Batch, Job, Result
     from metalgo_kit.report import Block
 
 app = App(name="table", help="Predict a column of a CSV or Excel table.")
@@ -110,9 +107,12 @@ def run(
         CSV or Excel tables, or folders to search.
     """
     from metalgo_kit.run import run_batch
+    from metalgo_table.batch import table_batch
 
     found = find_inputs(inputs, io.is_input, out=out)
-    return run_batch(_batch([source.path for source in found], files, choice, outside), found, out, common)
+    return run_batch(
+        table_batch([source.path for source in found], files, choice, outside), found, out, common
+    )
 
 
 def list_engines() -> list[EngineStatus]:
@@ -124,6 +124,7 @@ def demo(out: Path, common: Common) -> "list[Block]":
     from metalgo_kit.report import Paragraph, Section
     from metalgo_kit.run import demo_batch
     from metalgo_table import report
+    from metalgo_table.batch import table_batch
 
     folder, profile = sample_folder("table"), out / "pumps.profile"
     frame = io.read_table(folder / "pumps.csv", text=["state"])
@@ -133,7 +134,7 @@ def demo(out: Path, common: Common) -> "list[Block]":
         if common.force or not profile.exists():  # a new one would outdate the predictions
             with record.writing_overview(profile) as draft:
                 model.save(draft)
-    batch = _batch([], FILES, Choice(profile=profile), OUTSIDE)
+    batch = table_batch([], FILES, Choice(profile=profile), OUTSIDE)
     return [
         Paragraph("The pumps are simulated, so their errors say little about real tables."),
         *demo_batch(batch, find_inputs([folder / "new-pumps.csv"], io.is_input), out, common),
@@ -149,32 +150,3 @@ def _prepare(data: Path, out: Path | None, choice: Choice, outside: Outside, com
     inputs = [data, *sources.files(data), *filter(None, [choice.profile])]
     check_outputs(out, common.report, inputs=inputs, force=common.force)
     return sources
-
-
-def _batch(paths: Sequence[Path], files: Files, choice: Choice, outside: Outside) -> "Batch":
-    from metalgo_kit.batch import Batch
-
-    if choice.profile is None:
-        raise UsageError("run needs --profile FILE; make one with `metalgo table fit`")
-    sources = Sources.of(outside, paths)
-    model = table.TableModel.load(choice.profile, sources.names)
-    choice.check_using(model.profile.systems)
-    if unused := [name for name in sources.names if name not in model.outside]:
-        raise UsageError(f"the profile has no engine {unused[0]}; give it to `fit` too, or leave it out")
-    return Batch(
-        title="Table",
-        process=partial(_process, choice.profile, choice.using, files, sources),
-        suffixes=[io.PREDICTIONS],
-        settings={"choice": choice, "files": files, "outside": outside.settings},
-        companions=sources.files,
-    )
-
-
-def _process(profile: Path, using: str | None, files: Files, sources: Sources, job: "Job") -> "Result":
-    from metalgo_table import report
-
-    model = table.TableModel.load(profile, sources.names)
-    frame = io.read_for(model, job.path, sheet=files.sheet, dialect=files)
-    predictions = model.given(sources.engines(job.path, len(frame))).predict(frame, using)
-    io.write_predictions(job.output(io.PREDICTIONS), predictions.labels, predictions.confidence.tolist())
-    return report.result(predictions, frame, model, with_blocks=job.wants_report)

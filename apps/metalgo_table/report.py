@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from metalgo.arrays import Floats, Objects
 from metalgo.evaluate.comparison import Comparison
-from metalgo_kit.batch import Result
 from metalgo_kit.comparisons import Layout, comparison_blocks, present
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.options import Common
@@ -15,14 +15,13 @@ from metalgo_kit.report import Block, Details, Paragraph, Section
 from metalgo_kit.streams import warn
 from metalgo_kit.tables import Cell, Table
 from metalgo_table.columns import kind_of, uselessness
-from metalgo_table.model import Predictions, TableModel
+from metalgo_table.model import TableModel
 
 LAYOUT = Layout("error %", "ms/row", lambda row: row.out_of / 1000)
 
 _LARGEST_MATRIX, _CONFUSIONS_LISTED = 12, 25  # classes; pairs of them
 _MOST_COLUMNS_OPEN = 30
 _DOUBTS_LISTED = 10
-_FEW_CATEGORIES, _LEAST_UNSEEN_SHARE = 12, 0.5
 
 
 def show(
@@ -49,22 +48,15 @@ def fit_blocks(model: TableModel, frame: Any) -> list[Block]:
     return [*comparison_blocks(model.comparison, LAYOUT), *explanation]
 
 
-def result(predictions: Predictions, frame: Any, model: TableModel, *, with_blocks: bool) -> Result:
-    """Sum up the predictions for one table."""
-    counts = Counter(map(str, predictions.labels))
-    figures: dict[str, Cell] = {
-        "rows": len(predictions),
-        "commonest": counts.most_common(1)[0][0],
-        "confidence": round(float(predictions.confidence.mean()), 3),
-    }
-    failures = dict.fromkeys(map(str, predictions.trace.failures))
-    warnings = [*frame.attrs["notes"], *_strange_columns(frame, model), *failures]
+def prediction_blocks(labels: Objects, scores: Floats, model: TableModel) -> list[Block]:
+    """How often each class was predicted for one table, and its most doubtful rows."""
+    counts = Counter(map(str, labels)).most_common()
     shares = Table(
         [f"predicted {model.target}", "rows", "%"],
-        [[label, count, 100 * count / len(predictions)] for label, count in counts.most_common()],
+        [[label, count, 100 * count / len(labels)] for label, count in counts],
         formats={"%": ".1f"},
     )
-    return Result(figures, [shares, _doubts(predictions)] if with_blocks else [], warnings)
+    return [shares, _doubts(labels, scores, model.classes)]
 
 
 def _explanation(
@@ -125,30 +117,12 @@ def _columns(frame: Any, roles: Mapping[str, str], model: TableModel | None) -> 
     return Table(["column", "used as", "values", "empty cells"], rows)
 
 
-def _strange_columns(frame: Any, model: TableModel) -> list[str]:
-    """Warn of a column whose few categories have been replaced by others, as when it was coded anew."""
-    warnings = []
-    for name in model.categories:
-        known, cells = model.encoding.codes[name].levels, frame[name].dropna()
-        unseen = cells[~cells.isin(known)]
-        if len(known) <= _FEW_CATEGORIES and len(unseen) > _LEAST_UNSEEN_SHARE * len(cells):
-            warnings.append(
-                f"{len(unseen):,} of {len(frame):,} rows have a category in {name!r} that the profile "
-                f"does not know, such as {unseen.iloc[0]!r}"
-            )
-    return warnings
-
-
-def _doubts(predictions: Predictions) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            row + 1,
-            str(predictions.labels[row]),
-            predictions.confidence[row],
-            str(predictions.classes[second := np.argsort(-predictions.scores[row], kind="stable")[1]]),
-            predictions.scores[row, second],
-        ]
-        for row in np.argsort(predictions.confidence, kind="stable")[:_DOUBTS_LISTED].tolist()
-    ]
+def _doubts(labels: Objects, scores: Floats, classes: Sequence[Any]) -> Table:
+    rows: list[list[Cell]] = []
+    for row in np.argsort(scores.max(axis=1), kind="stable")[:_DOUBTS_LISTED].tolist():
+        first, second = np.argsort(-scores[row], kind="stable")[:2]
+        rows.append(
+            [row + 1, str(labels[row]), scores[row, first], str(classes[second]), scores[row, second]]
+        )
     columns = ["row", "prediction", "confidence", "runner-up", "its chance"]
     return Table(columns, rows, "The most doubtful rows", {"confidence": ".2f", "its chance": ".2f"})

@@ -1,0 +1,80 @@
+"""What `run` does with each table."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from metalgo.arrays import Floats, Objects
+from metalgo.errors import UsageError
+from metalgo_kit.batch import Batch, Job, Result
+from metalgo_kit.options import Choice
+from metalgo_kit.outside import Outside
+from metalgo_table import io, report
+from metalgo_table.model import TableModel
+from metalgo_table.options import Files, Sources
+
+ROWS_AT_ONCE = 20_000  # what every engine says of each row takes far more memory than the row
+
+_FEW_CATEGORIES, _MOST_UNSEEN_SHARE = 12, 0.5
+
+
+def table_batch(paths: Sequence[Path], files: Files, choice: Choice, outside: Outside) -> Batch:
+    if choice.profile is None:
+        raise UsageError("run needs --profile FILE; make one with `metalgo table fit`")
+    sources = Sources.of(outside, paths)
+    model = TableModel.load(choice.profile, sources.names)
+    choice.check_using(model.profile.systems)
+    if unused := [name for name in sources.names if name not in model.outside]:
+        raise UsageError(f"the profile has no engine {unused[0]}; give it to `fit` too, or leave it out")
+    return Batch(
+        title="Table",
+        process=partial(_process, choice.profile, choice.using, files, sources),
+        suffixes=[io.PREDICTIONS],
+        settings={"choice": choice, "files": files, "outside": outside.settings},
+        companions=sources.files,
+    )
+
+
+def _process(profile: Path, using: str | None, files: Files, sources: Sources, job: Job) -> Result:
+    model = TableModel.load(profile, sources.names)
+    frame = io.read_for(model, job.path, sheet=files.sheet, dialect=files)
+    labels, scores, failures = _predict(model, frame, sources.engines(job.path, len(frame)), using)
+    confidence = scores.max(axis=1)
+    io.write_predictions(job.output(io.PREDICTIONS), labels, confidence.tolist())
+    return Result(
+        {"rows": len(labels), "confidence": round(float(confidence.mean()), 3)},
+        report.prediction_blocks(labels, scores, model) if job.wants_report else [],
+        [*frame.attrs["notes"], *_recoded_columns(frame, model), *failures],
+    )
+
+
+def _predict(
+    model: TableModel, frame: Any, engines: Mapping[str, Any], using: str | None
+) -> tuple[Objects, Floats, list[str]]:
+    """Return the labels, the scores of the classes, and why any engines failed."""
+    labels, scores, failures = [], [], dict[str, None]()
+    for start in range(0, len(frame), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        own = {name: engine if callable(engine) else engine[rows] for name, engine in engines.items()}
+        part = model.given(own).predict(frame.iloc[rows], using)
+        labels.append(part.labels)
+        scores.append(part.scores)
+        failures |= dict.fromkeys(map(str, part.trace.failures))
+    return np.concatenate(labels), np.concatenate(scores), list(failures)
+
+
+def _recoded_columns(frame: Any, model: TableModel) -> list[str]:
+    """Warn of a column whose few categories have mostly been replaced by others."""
+    warnings, codes = [], model.encoding.codes
+    for name in model.categories:
+        known, cells = codes[name].levels, frame[name].dropna()
+        unseen = cells[~cells.isin(known)]
+        if len(known) <= _FEW_CATEGORIES and len(unseen) > _MOST_UNSEEN_SHARE * len(cells):
+            warnings.append(
+                f"{len(unseen):,} of {len(frame):,} rows have a category in {name!r} that the profile "
+                f"does not know, such as {unseen.iloc[0]!r}"
+            )
+    return warnings
