@@ -15,12 +15,13 @@ from metalgo.errors import InputError
 Kind = Literal["numbers", "categories"]
 
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|key|no|nr|index|row)\W*|unnamed.*|#|)|.*[a-z](Id|ID)")
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _LEAST_COUNTED = 8  # fewer distinct whole numbers are close together by chance
 
 
 def kind_of(column: pd.Series[Any]) -> Kind:
-    cells = column.infer_objects()
-    return "numbers" if cells.dtype.kind in "iufmM" else "categories"
+    is_number = column.dtype.kind in "iufmM" or pd.api.types.infer_dtype(column) in _NUMBERS
+    return "numbers" if is_number else "categories"
 
 
 def as_numbers(column: pd.Series[Any]) -> Floats:

@@ -118,6 +118,7 @@ def fit(
         "chosen": chosen.name,
         "target": table.target,
         "classes": table.classes,
+        "tested": len(evidence),
         "encoding": learned.encoding.to_settings(),
     }
     comparison = _assess(table, learned, systems)

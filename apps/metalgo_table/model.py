@@ -96,7 +96,9 @@ class TableModel:
         frame = io.read_for(self, data) if isinstance(data, str | PathLike) else data
         run = self.run(as_frame(frame), [system], task)
         outputs = objects(run.result(system))
-        scores = task.matrix(outputs)
+        # Laplace's rule of succession: a few rows cannot prove that a model is never wrong.
+        doubt = 2 / (self.profile.settings["tested"] + 2)
+        scores = (1 - doubt) * task.matrix(outputs) + doubt / len(self.classes)
         return Predictions(task.decisions(outputs), scores.max(axis=1), scores, self.classes, run.trace)
 
     def run(self, frame: pd.DataFrame, systems: Sequence[Engine], task: Scores) -> Run:
@@ -117,7 +119,7 @@ class TableModel:
     def load(cls, path: StrPath, engines: Mapping[str, Any] | None = None) -> TableModel:
         """Read a profile, given the user's `engines` that it names."""
         profile = Profile.load(path, [Outside(name) for name in engines or ()], app=APP)
-        if not {"target", "classes", "chosen", "encoding", "default"} <= set(profile.settings):
+        if not {"target", "classes", "chosen", "encoding", "tested", "default"} <= set(profile.settings):
             raise UsageError(f"{path} lacks the settings of a table profile; fit it again.")
         return cls(profile).given(engines or {})
 
