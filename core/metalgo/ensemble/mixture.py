@@ -111,7 +111,7 @@ class _Mixture(CrossFitted):
         """Show the gate each row once for each expert, weighted by what is `due` to it. Return its shares."""
         rows, experts = np.indices(due.shape).reshape(2, -1)
         # Solved closely, since any slack would grow from round to round.
-        gate = LogisticRegression(solver="newton-cg", tol=1e-8) if self.gate is None else clone(self.gate)
+        gate = LogisticRegression(solver="newton-cg", tol=1e-10) if self.gate is None else clone(self.gate)
         self._gate = Training([gate], rows_of(seen, rows), experts, (due * weights[:, None]).ravel()).whole
         return self._gate.scores(seen)[:, 0]
 
