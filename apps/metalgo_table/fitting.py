@@ -19,7 +19,6 @@ from metalgo.evaluate.comparison import Comparison, assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.leakage import suspects
 from metalgo.files import StrPath
-from metalgo.patterns.base import Pattern
 from metalgo.patterns.combination import Combination
 from metalgo.patterns.pool import LogPool
 from metalgo.patterns.voting import WeightedVoting
@@ -61,7 +60,7 @@ def compare(
         return _measure(model.given(engines or {}), data, str(target), groups, using)
     table = Labelled.read(data, target, groups)
     learned = _learn(table, engines, using, keep=False, jobs=jobs, seed=seed, quiet=quiet)
-    systems = [*learned.engines, *applicable(learned.engines, learned.evidence)]
+    systems = [*learned.engines, *applicable(_trusted(learned), learned.evidence)]
     return _assess(table, learned, _only(systems, using))
 
 
@@ -103,15 +102,11 @@ def fit(
         raise UsageError("Robustness is the error in the worst group; name a column of groups.")
     learned = _learn(table, engines, using, keep=True, jobs=jobs, seed=seed, quiet=quiet)
     evidence = learned.evidence
-    patterns = applicable(learned.engines, evidence) if using else _quick_patterns(learned.engines, table)
-    systems = _only([*learned.engines, *patterns], using)
     if using:
+        systems = _only([*learned.engines, *applicable(_trusted(learned), evidence)], using)
         chosen = systems[0]
-    elif objective in (None, LEAST_ERROR):
-        chosen = choose_by_brier(systems, evidence, incumbent=systems[-1])
     else:
-        pool, systems = systems[-1], [*systems, *shortcuts(learned.engines, systems[-1], evidence)]
-        chosen = (objective or LEAST_ERROR).choose(systems, evidence, incumbent=pool)
+        systems, chosen = _search(_trusted(learned), evidence, objective or LEAST_ERROR, len(table.classes))
     calibrated = chosen if isinstance(chosen, LogPool) else LogPool([chosen], name="calibration")
     settings = {
         "default": evidence.fitted(calibrated),
@@ -124,7 +119,8 @@ def fit(
     comparison = _assess(table, learned, systems)
     fitted = {system.name: evidence.fitted(system) for system in systems}
     figures = {"errors": {row.name: row.error for row in comparison.rows}}
-    return TableModel(Profile(fitted, APP, settings, figures), learned.outside, comparison)
+    model = TableModel(Profile(fitted, APP, settings, figures), comparison=comparison)
+    return model.given({**learned.ready, **learned.pipelines})
 
 
 def _measure(model: TableModel, data: Data, target: str, groups: str | None, using: str | None) -> Comparison:
@@ -163,10 +159,16 @@ def _learn(table: Labelled, engines: Engines, using: str | None, **options: Any)
     return learn(table, [learners[name] for name in wanted if name in learners], ready, **options)
 
 
-def _quick_patterns(engines: Sequence[Engine], table: Labelled) -> list[Pattern]:
-    """The patterns that cost little to fit and have a chance to win. The pool comes last."""
-    votes = WeightedVoting(engines, classes=len(table.classes))
-    return [votes, Combination(engines, rule="sum"), LogPool(engines)]
+def _search(
+    engines: Sequence[Engine], evidence: Evidence, objective: Objective, classes: int
+) -> tuple[list[Engine], Engine]:
+    """Return the systems that are quick to fit and have a chance to win, and the winner."""
+    pool = LogPool(engines)
+    systems = [*engines, WeightedVoting(engines, classes=classes), Combination(engines, rule="sum"), pool]
+    if objective == LEAST_ERROR:
+        return systems, choose_by_brier(systems, evidence, incumbent=pool)
+    systems += shortcuts(engines, pool, evidence)
+    return systems, objective.choose(systems, evidence, incumbent=pool)
 
 
 def _only(systems: Sequence[Engine], using: str | None) -> list[Engine]:
@@ -178,12 +180,21 @@ def _only(systems: Sequence[Engine], using: str | None) -> list[Engine]:
     return named
 
 
-def _assess(table: Labelled, learned: Learned, systems: Sequence[Engine]) -> Comparison:
-    comparison = assess(learned.evidence, systems)
+def _leaking(learned: Learned) -> list[str]:
+    """The user's models and stored predictions that look fitted on these rows. A function may be right."""
     wrong = {engine.name: learned.evidence.trial(engine).losses.errors > 0 for engine in learned.engines}
+    return [name for name in suspects(wrong) if name in learned.ready and not callable(learned.ready[name])]
+
+
+def _trusted(learned: Learned) -> list[Engine]:
+    leaking = _leaking(learned)
+    return [engine for engine in learned.engines if engine.name not in leaking]
+
+
+def _assess(table: Labelled, learned: Learned, systems: Sequence[Engine]) -> Comparison:
     doubts = [
-        f"{name!r} is all but flawless, and looks fitted on these rows. If it was, supply it unfitted."
-        for name in suspects(wrong)
-        if name in learned.outside
+        f"No pattern uses {name!r}, which is so flawless that it looks fitted on these rows. "
+        "Supply it unfitted, fit it on other rows, or use it alone, by name."
+        for name in _leaking(learned)
     ]
-    return replace(comparison, warnings=[*table.remarks, *doubts])
+    return replace(assess(learned.evidence, systems), warnings=[*table.remarks, *doubts])

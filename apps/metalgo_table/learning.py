@@ -33,13 +33,15 @@ _WORTH_WORKERS = 400  # rows; fewer are learned before a second process has star
 class Learned:
     """The `engines`, trained on all rows if that was asked for, and `evidence` of their held-out outputs.
 
-    `outside` holds the trained engines that read the frame itself, and so cannot be stored.
+    Two kinds of the user's engines read the frame itself, and so cannot be stored: those that came `ready`,
+    and the `pipelines` that were trained here.
     """
 
     engines: Sequence[Engine]
     evidence: Evidence
     encoding: Encoding
-    outside: Mapping[str, Any]
+    ready: Mapping[str, Any]
+    pipelines: Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -124,18 +126,18 @@ def learn(
     tested = np.concatenate([np.flatnonzero(fold) for fold in folds])
     records = {name: _at(record, tested) for name, record in records.items()}
     engines: list[Engine] = []
-    outside = {}
+    pipelines = {}
     for number, learner in enumerate(learners):
         own_results = results[number :: len(learners)]
         records[learner.name] = Record.join(own_results[-len(folds) :])
         trained = _required(own_results[0]) if keep else None
         if keep and learner.reads_frame:
-            outside[learner.name] = trained
+            pipelines[learner.name] = trained
         engines.append(Outside(learner.name) if trained is None or learner.reads_frame else trained)
     truths = objects(table.classes)[table.codes[tested]]
     observation = Observation(tested, truths, table.groups[tested].tolist(), records)
     evidence = Evidence.gather([observation], Scores(table.classes))
-    return Learned([*engines, *map(Outside, ready)], evidence, encoding, {**outside, **ready})
+    return Learned([*engines, *map(Outside, ready)], evidence, encoding, ready, pipelines)
 
 
 def held_out_folds(codes: Integers, groups: Integers, seed: int) -> list[Mask]:

@@ -11,8 +11,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from metalgo import InputError, UsageError
-from metalgo_table import ENGINES, TableModel, compare, fit, learning, predict
+from metalgo_table import ENGINES, TableModel, compare, fit, fitting, learning, predict
 from metalgo_table.fitting import PATTERNS
+from metalgo_table.learners import LEARNERS
 
 
 def parts(count, seed=0):
@@ -146,6 +147,15 @@ def test_a_function_is_held_by_name(tmp_path):
         "7",
         "fine",
     ]
+
+
+def test_predictions_that_look_fitted_on_the_rows_are_kept_out_of_patterns(monkeypatch):
+    monkeypatch.setattr(fitting, "LEARNERS", {name: LEARNERS[name] for name in ("logistic", "quadratic")})
+    table = parts(100).assign(state=["a", "b"] * 50)
+    model = fit(table, "state", engines={"memory": table["state"].to_numpy()})
+    assert model.comparison[model.chosen].error > 0.3
+    assert not model.outside
+    assert "No pattern uses 'memory'" in model.comparison.warnings[0]
 
 
 def test_stored_predictions_stay_with_their_rows():
