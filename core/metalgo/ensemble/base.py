@@ -2,11 +2,11 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, RegressorMixin, clone, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier, is_regressor
 from sklearn.ensemble import BaggingClassifier, RandomForestRegressor
 from sklearn.utils import assert_all_finite, check_array, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -18,6 +18,16 @@ from metalgo.ensemble.pool import Pool
 from metalgo.errors import InputError, UsageError
 
 
+class ClassifiesByScores(ClassifierMixin):  # type: ignore[misc]
+    """A classifier whose `predict` follows from its `predict_proba`."""
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's class of highest score; of equals, the first in `classes_`."""
+        best = self.predict_proba(X).argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[best]
+        return labels
+
+
 class PoolEstimator(BaseEstimator):  # type: ignore[misc]
     """Base of the estimators whose first parameter is `pool`.
 
@@ -26,6 +36,9 @@ class PoolEstimator(BaseEstimator):  # type: ignore[misc]
 
     A subclass calls `_check_training` in `fit`, `_check_rows` when it predicts, and reads `_pool()`.
     """
+
+    # Under metadata routing, groups that are given to an outer search must reach the inner splits too.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     pool: Any
 
@@ -48,11 +61,16 @@ class PoolEstimator(BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         X = self._checked(X, reset=True)
-        y = column_or_1d(y, warn=True)
+        # scikit-learn would turn pandas' nullable integers and booleans into floats.
+        y = column_or_1d(y.to_numpy() if hasattr(y, "to_numpy") else y, warn=True)
         assert_all_finite(y, input_name="y")
         check_consistent_length(X, y)
+        frozen = [member for _, member in self._listed() if is_fitted(member)]
+        if not hasattr(X, "columns"):
+            _check_same_columns(frozen)
         if is_classifier(self):
             check_classification_targets(y)
+            _check_not_renumbered(frozen, y)
         elif is_regressor(self):
             y = y.astype(float)
         return X, y, None if sample_weight is None else _checked_weights(sample_weight, len(y))
@@ -140,6 +158,28 @@ def _cloned(pool: Any) -> Any:
 def _are_documents(X: Any) -> bool:
     flat = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
     return flat and isinstance(next(iter(X), None), str | bytes | Mapping)
+
+
+def _check_same_columns(members: list[Any]) -> None:
+    orders = {tuple(getattr(member, "feature_names_in_", ())) for member in members} - {()}
+    if len(orders) > 1:
+        first, second, *_ = sorted(orders)
+        raise InputError(
+            f"Members that share an array must take the same columns in the same order; got {first} and "
+            f"{second}. Pass a data frame, and let each member pick its columns in a pipeline."
+        )
+
+
+def _check_not_renumbered(members: list[Any], y: NDArray[Any]) -> None:
+    """The `estimators_` of a forest or of Bagging answer 0, 1, 2 and so on, whatever the labels were."""
+    known = {label for member in members for label in getattr(member, "classes_", ())}
+    if y.dtype.kind not in "iuf" or known != set(range(len(known))):
+        return
+    if len(given := set(np.unique(y).tolist())) <= len(known) and given - known:
+        raise InputError(
+            f"Fitted members must use the labels of y; they know 0 to {len(known) - 1}, and y has "
+            f"{sorted(given)}. To use the members of a forest or of Bagging, pass the ensemble itself."
+        )
 
 
 def _checked_weights(sample_weight: Any, rows: int) -> Floats:

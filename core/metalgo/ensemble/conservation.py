@@ -6,16 +6,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.utils import check_random_state, get_tags
+from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metalgo.arrays import Floats, Integers
 from metalgo.combine.tally import class_shares
+from metalgo.ensemble.base import ClassifiesByScores
 from metalgo.ensemble.portable import PortableModel
-from metalgo.ensemble.selections import LEARNED, SELECTIONS, member_count, select
+from metalgo.ensemble.selections import LEARNED, SELECTIONS, generator, member_count, select
 from metalgo.ensemble.store import ModelStore, StoredModel, check_names, row_keys
 from metalgo.ensemble.trees import Trees
 from metalgo.errors import UsageError
@@ -42,7 +43,7 @@ class Voters(NamedTuple):
         return counts
 
 
-class Conserved(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Conserved(ClassifiesByScores, BaseEstimator):  # type: ignore[misc]
     """A plurality vote of the models in a `ModelStore`, or of some of them (Sipper and Moore, 2021).
 
     A forest's members are its trees; any other model is one member. `method` is "jungle" (every member),
@@ -123,11 +124,6 @@ class Conserved(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         shares: Floats = counts / counts.sum(axis=1, keepdims=True)
         return shares
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        winners = self.predict_proba(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[winners]
-        return labels
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.estimator is None or get_tags(self.estimator).input_tags.allow_nan
@@ -152,7 +148,7 @@ class Conserved(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise UsageError(f"A store needs at least one model; {self._store().folder} has none. Add some.")
 
     def _picks(self, models: dict[str, StoredModel], table: Floats, y: NDArray[Any]) -> Integers:
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = generator(self.random_state)
         rows = np.sort(rng.permutation(len(y))[:_JUDGED_ROWS])
         table, keys, blocks = table[rows], row_keys(table[rows]), []
         for name, stored in models.items():

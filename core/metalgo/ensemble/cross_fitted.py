@@ -1,6 +1,6 @@
 """What the estimators that learn from held-out outputs share."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin, is_regressor
@@ -16,9 +16,6 @@ from metalgo.ensemble.pool import Pool
 
 class CrossFitted(PoolEstimator):
     """Base of the estimators with `cv` and `n_jobs`, whose `fit` takes `sample_weight` and `groups`."""
-
-    # Under metadata routing, groups that are given to an outer search must reach the inner splits too.
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     cv: Any
     n_jobs: int | None

@@ -13,7 +13,6 @@ from sklearn.utils import check_random_state
 from metalgo.arrays import Floats
 from metalgo.ensemble.held_out import HeldOut, Training
 from metalgo.ensemble.members import named_members
-from metalgo.ensemble.patterns import vote_shares
 from metalgo.ensemble.pool import Pool
 from metalgo.ensemble.stacking import StackingClassifier, graded_scores
 from metalgo.errors import UsageError
@@ -64,7 +63,7 @@ class DeepGOld(StackingClassifier):
         X = self._check_rows(X)
         if not all(hasattr(network, "predict") for network in self.pool_.members):
             raise UsageError("Only classifiers can vote; got a transformer in the pool. Use predict.")
-        labels: NDArray[Any] = self.classes_[vote_shares(self.pool_, X).argmax(axis=1)]
+        labels: NDArray[Any] = self.classes_[self.pool_.vote_shares(X).argmax(axis=1)]
         return labels
 
     def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Training:

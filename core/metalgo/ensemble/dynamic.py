@@ -6,18 +6,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
 
 from metalgo.arrays import Floats, Integers, Mask
 from metalgo.combine.tally import class_shares
-from metalgo.ensemble.base import PoolEstimator
+from metalgo.ensemble.base import ClassifiesByScores, PoolEstimator
 from metalgo.ensemble.competence import RULES, Numbers, frienemy_survivors, or_everyone
 from metalgo.ensemble.feature_space import FeatureSpace
-from metalgo.ensemble.members import is_fitted, named_members, repeated_rows, rows_of
+from metalgo.ensemble.held_out import Training
+from metalgo.ensemble.members import all_fitted, repeated_rows, row_count, rows_of
 from metalgo.ensemble.meta_des import MetaCompetence
 from metalgo.ensemble.neighbours import Neighbours
-from metalgo.ensemble.pool import Pool, row_count
+from metalgo.ensemble.pool import Pool
 from metalgo.ensemble.splits import splits
 from metalgo.errors import InputError, UsageError
 
@@ -48,7 +48,7 @@ class _Ballots(NamedTuple):
     shares: Floats
 
 
-class DynamicSelection(ClassifierMixin, PoolEstimator):  # type: ignore[misc]
+class DynamicSelection(ClassifiesByScores, PoolEstimator):
     """Classify each row with the members that are most competent on its nearest validation rows.
 
     If every member is fitted, the rows given to `fit` are the validation rows, and should be new to the
@@ -112,7 +112,7 @@ class DynamicSelection(ClassifierMixin, PoolEstimator):  # type: ignore[misc]
         """
         self._check_options()
         X, y, weights = self._check_training(X, y, sample_weight)
-        frozen = all(is_fitted(member) for _, member in named_members(self._pool()))
+        frozen = all_fitted(self._pool())
         judged: Integers = np.arange(len(y))
         if frozen:
             self.pool_ = Pool.of(self._pool(), classes=y)
@@ -122,18 +122,11 @@ class DynamicSelection(ClassifierMixin, PoolEstimator):  # type: ignore[misc]
                 raise InputError(
                     "Both sides of the split need weight, but one has none. Give cv other splits."
                 )
-            own_weights = None if weights is None else weights[taught]
-            self.pool_ = Pool.of(self._pool(), rows_of(X, taught), y[taught], own_weights, classes=y)
+            self.pool_ = Training(self._pool(), X, y, weights, groups).fitted_on(taught)
         self.classes_ = self.pool_.classes
         self.validation_rows_ = judged if weights is None else judged[repeated_rows(weights[judged])]
         self._judge(rows_of(X, self.validation_rows_), y[self.validation_rows_], frozen=frozen)
         return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each row's label."""
-        codes = self.predict_proba(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[codes]
-        return labels
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each class's share of the chosen members' vote, (rows, classes)."""

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import config_context
 from sklearn.base import clone, is_regressor
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_consistent_length, check_random_state
@@ -15,7 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from metalgo.arrays import Floats, Integers
-from metalgo.ensemble.members import fitted, is_fitted, is_single, named_members, rows_of
+from metalgo.ensemble.members import all_fitted, fitted, is_fitted, is_single, named_members, rows_of
 from metalgo.ensemble.pool import Pool
 from metalgo.ensemble.splits import Split, group_numbers, splits
 from metalgo.errors import InputError
@@ -107,11 +106,11 @@ class Training:
     @cached_property
     def whole(self) -> Pool:
         """The members, fitted on all rows."""
-        return self._fitted_on(np.arange(len(self.y)))
+        return self.fitted_on(np.arange(len(self.y)))
 
     def held_out(self, cv: Any, n_jobs: int | None, ask: Ask | None = None) -> HeldOut:
         ask, unit = ask or type(self.whole).scores, group_numbers(self.groups, len(self.y))
-        ready = all(is_fitted(member) for _, member in named_members(self.pool))
+        ready = all_fitted(self.pool)
         needless = ready and not unit.any()
         made = [] if needless else splits(cv, self.X, self.y, self.groups, stratify=not self.regression)
         if ready:
@@ -135,17 +134,16 @@ class Training:
         return HeldOut(self.whole, rows[cases], scores[cases], shares[cases], made, tested_by[cases])
 
     def _cross_fit(self, split: Split, ask: Ask) -> NDArray[Any]:
-        return ask(self._fitted_on(split.train), rows_of(self.X, split.test))
+        return ask(self.fitted_on(split.train), rows_of(self.X, split.test))
 
-    def _fitted_on(self, rows: Integers) -> Pool:
+    def fitted_on(self, rows: Integers) -> Pool:
+        """Return the members, with the unfitted ones fitted on these rows."""
         rows = rows if self.weights is None else rows[self.weights[rows] > 0]
         if not len(rows):
             raise InputError("A split must train on a row of weight above 0; got none. Change cv.")
         X = self.X if np.array_equal(rows, np.arange(len(self.y))) else rows_of(self.X, rows)
-        # Weights reach a pipeline's last step by its name, which routing would refuse.
-        with config_context(enable_metadata_routing=False):
-            pool = self._member(self.pool, X, rows) if is_single(self.pool) else self.pool
-            named = {name: self._member(member, X, rows) for name, member in named_members(pool)}
+        pool = self._member(self.pool, X, rows) if is_single(self.pool) else self.pool
+        named = {name: self._member(member, X, rows) for name, member in named_members(pool)}
         if self.regression:
             return Regressors(list(named), list(named.values()), np.empty(0))
         return Pool.of(named, classes=self.y)

@@ -10,7 +10,8 @@ import numpy as np
 from metalgo.arrays import Floats, Objects, objects
 from metalgo.engines import Engine
 from metalgo.ensemble.held_out import HeldOut, Regressors, Training
-from metalgo.ensemble.pool import Pool, row_count, rows_of
+from metalgo.ensemble.members import row_count, rows_of
+from metalgo.ensemble.pool import Pool
 from metalgo.ensemble.split_evidence import SplitEvidence
 from metalgo.ensemble.splits import group_numbers
 from metalgo.evaluate.evidence import Evidence

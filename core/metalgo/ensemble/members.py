@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn import ensemble
+from sklearn import config_context, ensemble
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
-from metalgo.arrays import Floats, Integers
+from metalgo.arrays import Floats, Integers, Mask
 from metalgo.errors import UsageError
 
 _ENSEMBLES = (
@@ -91,7 +92,8 @@ def named_members(pool: Any) -> list[tuple[str, Any]]:
     ['svc-1', 'linearsvc', 'svc-2']
     """
     if is_single(pool):
-        pool = _unpacked(pool) if isinstance(pool, _ENSEMBLES) and is_fitted(pool) else [pool]
+        whole = pool.estimator if isinstance(pool, FrozenEstimator) else pool
+        pool = _unpacked(whole) if isinstance(whole, _ENSEMBLES) and is_fitted(whole) else [pool]
     if isinstance(pool, str) or not hasattr(pool, "__len__") or not len(pool):
         raise UsageError(
             f"A pool holds at least one estimator, but got {pool!r}. Pass a list or an ensemble."
@@ -124,11 +126,34 @@ def fitted(member: Any, X: Any, y: Any, sample_weight: Floats | None = None) -> 
     if sample_weight is None:
         model.fit(X, y)
     elif keyword := _weight_keyword(model):
-        model.fit(X, y, **{keyword: sample_weight})
+        # Weights reach a pipeline's last step by its name, which routing would refuse.
+        with config_context(enable_metadata_routing=False):
+            model.fit(X, y, **{keyword: sample_weight})
     else:
         rows = repeated_rows(np.asarray(sample_weight))
         model.fit(rows_of(X, rows), np.asarray(y)[rows])
     return model
+
+
+def all_fitted(pool: Any) -> bool:
+    """Say whether every member of a `pool` argument can predict as it is."""
+    return all(is_fitted(member) for _, member in named_members(pool))
+
+
+def in_bag(whole: Any, rows: int) -> Mask | None:
+    """Mark the (rows, members) that a forest or Bagging drew; None if it is neither, or drew further rows."""
+    samples = getattr(whole, "estimators_samples_", None)
+    if samples is None or max(sample.max() for sample in samples) >= rows:
+        return None
+    drawn = np.zeros((rows, len(samples)), bool)
+    for member, sample in enumerate(samples):
+        drawn[sample, member] = True
+    return drawn
+
+
+def row_count(X: Any) -> int:
+    """Return the number of rows of an array, data frame, sparse matrix or list."""
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 
 def rows_of(X: Any, rows: Any) -> Any:

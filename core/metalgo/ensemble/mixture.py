@@ -5,18 +5,18 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
 from metalgo.arrays import Floats
+from metalgo.ensemble.base import ClassifiesByScores
 from metalgo.ensemble.cross_fitted import CrossFitted
 from metalgo.ensemble.gate_input import GateInput
 from metalgo.ensemble.held_out import Training
-from metalgo.ensemble.members import is_single, named_members
-from metalgo.ensemble.pool import Pool, rows_of
+from metalgo.ensemble.members import is_single, named_members, rows_of
+from metalgo.ensemble.pool import Pool
 from metalgo.errors import UsageError
 
 _TINY = 1e-6
@@ -129,7 +129,7 @@ class _Mixture(CrossFitted):
         return due
 
 
-class MixtureOfExperts(ClassifierMixin, _Mixture):  # type: ignore[misc]
+class MixtureOfExperts(ClassifiesByScores, _Mixture):
     """Weigh the experts' probabilities by a gate that looks at the row (Jacobs and others, 1991).
 
     Args:
@@ -152,12 +152,6 @@ class MixtureOfExperts(ClassifierMixin, _Mixture):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Return the experts' probabilities weighted by the gate, (rows, classes)."""
         return self._mixed(X)
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return the most probable class of each row."""
-        best = self._mixed(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[best]
-        return labels
 
 
 class MixtureOfExpertsRegressor(RegressorMixin, _Mixture):  # type: ignore[misc]

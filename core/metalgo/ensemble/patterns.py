@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 
 from metalgo.arrays import Floats, Mask, Objects
-from metalgo.combine.tally import class_shares
 from metalgo.engines import Engine, failed
+from metalgo.ensemble.base import ClassifiesByScores
 from metalgo.ensemble.cross_fitted import CrossFitted
 from metalgo.ensemble.held_out import Training
 from metalgo.ensemble.member_engines import TableRun, as_evidence, members_of
@@ -49,7 +48,7 @@ class RunsPattern(CrossFitted):
         return run, first_answer([self.pattern_, self._last_resort], run.items, run)
 
 
-class ScoresByPattern(ClassifierMixin, RunsPattern):  # type: ignore[misc]
+class ScoresByPattern(ClassifiesByScores, RunsPattern):
     _task: Scores
 
     def predict_proba(self, X: Any) -> Floats:
@@ -62,12 +61,6 @@ class ScoresByPattern(ClassifierMixin, RunsPattern):  # type: ignore[misc]
                 "Check what the members, and any expert, return."
             )
         return scores
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return the class with the highest score. Ties are as the pattern has them."""
-        best = self.predict_proba(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[best]
-        return labels
 
 
 class _GivenPattern(RunsPattern):
@@ -159,7 +152,7 @@ class PatternClassifier(ScoresByPattern, _GivenPattern):
         if not getattr(self, "_is_plain_vote", False):
             return super().predict_proba(X)
         X = self._check_rows(X)
-        return vote_shares(self.pool_, X)
+        return self.pool_.vote_shares(X)
 
 
 class PatternRegressor(RegressorMixin, _GivenPattern):  # type: ignore[misc]
@@ -197,13 +190,6 @@ class PatternRegressor(RegressorMixin, _GivenPattern):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
         """Return the pattern's number for each row."""
         return self._run(X)[1].astype(float)
-
-
-def vote_shares(pool: Pool, X: Any) -> Floats:
-    """Return the share of the members that give each class, (rows, classes)."""
-    votes = pool.votes(X)
-    shares: Floats = class_shares(votes, np.ones(votes.shape, bool), len(pool.classes))
-    return shares
 
 
 def _squared_error(output: float, truth: float) -> float:

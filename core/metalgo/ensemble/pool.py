@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metalgo.arrays import Floats, Integers
-from metalgo.ensemble.members import fitted, is_fitted, is_single, named_members, rows_of
+from metalgo.combine.tally import class_shares
+from metalgo.ensemble.members import fitted, is_single, named_members, row_count
 from metalgo.ensemble.shortcuts import Shortcut, shortcuts
 from metalgo.errors import InputError
-
-__all__ = ["Pool", "fitted", "is_fitted", "named_members", "row_count", "rows_of"]
 
 
 class Pool:
@@ -90,6 +89,12 @@ class Pool:
             votes[:, place] = self.codes(np.ravel(self.members[place].predict(X)))
         return votes
 
+    def vote_shares(self, X: Any, weights: Integers | None = None) -> Floats:
+        """Return each class's share of the vote, (rows, classes). `weights` has one for each member."""
+        votes = self.votes(X)
+        counted = np.ones(votes.shape, bool) if weights is None else np.broadcast_to(weights, votes.shape)
+        return class_shares(votes, counted, len(self.classes))
+
     def scores(self, X: Any) -> Floats:
         """Return class probabilities, (rows, members, classes); one-hot where a member gives none."""
         ready = [(shortcut, rows) for shortcut, rows in self._ready(X) if shortcut.gives_scores]
@@ -115,11 +120,6 @@ class Pool:
 
     def _others(self, ready: list[tuple[Shortcut, Floats]]) -> list[int]:
         return sorted(set(range(len(self))).difference(*(shortcut.places for shortcut, _ in ready)))
-
-
-def row_count(X: Any) -> int:
-    """Return the number of rows of an array, data frame, sparse matrix or list."""
-    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 
 def _union(label_sets: list[NDArray[Any]]) -> NDArray[Any]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 from sklearn.cluster import KMeans
+from sklearn.utils import check_random_state
 
 from metalgo.arrays import Floats, Integers
 from metalgo.errors import InputError, UsageError
@@ -108,6 +109,11 @@ def select(method: str, votes: Integers, truth: Integers, size: int, rng: np.ran
             f"the {len(votes)} sample(s) given. Give other rows."
         )
     return judged[SELECTIONS[method](votes[:, judged], truth, size, rng)]
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """Return a generator that is seeded by a scikit-learn `random_state`."""
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
 def member_count(size: Any, members: int) -> int:

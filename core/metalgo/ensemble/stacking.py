@@ -14,7 +14,8 @@ from sklearn.utils.metaestimators import available_if
 from metalgo.arrays import Floats
 from metalgo.ensemble.cross_fitted import CrossFitted
 from metalgo.ensemble.held_out import HeldOut
-from metalgo.ensemble.pool import Pool, row_count, rows_of
+from metalgo.ensemble.members import row_count, rows_of
+from metalgo.ensemble.pool import Pool
 
 
 class _Stacking(CrossFitted):

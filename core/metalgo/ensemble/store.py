@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 from metalgo.architect.profile import Profile, fingerprint
 from metalgo.arrays import Floats, Integers, Mask
 from metalgo.ensemble.conversion import flattened
+from metalgo.ensemble.members import in_bag
 from metalgo.ensemble.portable import PortableModel, portable
-from metalgo.ensemble.pruning import in_bag
 from metalgo.ensemble.trees import Trees
 from metalgo.errors import UsageError
 from metalgo.files import StrPath

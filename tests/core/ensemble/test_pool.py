@@ -15,7 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from metalgo.ensemble.pool import Pool, is_fitted
+from metalgo.ensemble.members import is_fitted
+from metalgo.ensemble.pool import Pool
 from metalgo.errors import InputError, UsageError
 
 X, CODES = make_classification(150, 6, n_informative=4, n_classes=3, random_state=0)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import check_estimator
 
 from metalgo.ensemble import Pruned
 from metalgo.ensemble.selections import SELECTIONS
@@ -17,8 +17,29 @@ X, CODES = make_classification(300, 6, n_redundant=0, flip_y=0.2, class_sep=1.5,
 Y = np.array(["no", "yes"])[CODES]
 
 
-def test_is_a_scikit_learn_estimator():
-    check_estimator(Pruned(RandomForestClassifier(4, random_state=0), size=3), on_skip=None)
+def test_is_a_scikit_learn_estimator(conforms):
+    reason = "a bootstrap draws other rows, and the copies of a row would judge each other"
+    conforms(
+        Pruned(RandomForestClassifier(4, random_state=0), size=3),
+        check_sample_weight_equivalence_on_dense_data=reason,
+        check_sample_weight_equivalence_on_sparse_data=reason,
+    )
+
+
+@pytest.mark.parametrize("method", ["accuracy", "diversity", "clustering"])
+@pytest.mark.parametrize("heavy", ["no", "yes"])
+def test_weights_decide_who_is_kept(method, heavy):
+    pool = {label: DummyClassifier(strategy="constant", constant=label).fit(X, Y) for label in ("no", "yes")}
+    weights = np.where(heavy == Y, 0.9, 0.3)
+    assert Pruned(pool, method=method, size=1).fit(X, Y, weights).pool_.names == [heavy]
+
+
+@pytest.mark.parametrize(
+    "pool", [[DummyClassifier()], BaggingClassifier(DummyClassifier(), 3, random_state=0)]
+)
+@pytest.mark.parametrize("heavy", ["no", "yes"])
+def test_members_learn_with_the_weights(pool, heavy):
+    assert Pruned(pool).fit(X, Y, np.where(heavy == Y, 5, 1)).predict(X[:1]).tolist() == [heavy]
 
 
 @pytest.mark.parametrize("cv", [None, TimeSeriesSplit(3)])
