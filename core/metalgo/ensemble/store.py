@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -18,10 +17,11 @@ from metalgo.ensemble.conversion import flattened
 from metalgo.ensemble.members import in_bag
 from metalgo.ensemble.portable import PortableModel, portable
 from metalgo.ensemble.trees import Trees
+from metalgo.ensemble.vote_cache import VoteCache
 from metalgo.errors import UsageError
 from metalgo.files import StrPath
 
-_MODEL_APP, _VOTES_APP = "stored model", "stored votes"
+_MODEL_APP = "stored model"
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,8 @@ class ModelStore:
     """Keeps classifiers of the same columns in `folder`, for `Conserved` to choose from.
 
     Each is one profile file, named by its content and written atomically, so processes and users may add at
-    the same time, and a model that is added twice is kept once. To drop one, delete its file.
+    the same time, and a model that is added twice is kept once. To drop one, delete its file. Cached
+    predictions take up to `cache_bytes`; those that were used longest ago make room.
 
     >>> import tempfile
     >>> from sklearn.tree import DecisionTreeClassifier
@@ -102,8 +103,9 @@ class ModelStore:
     (1, [['yes']])
     """
 
-    def __init__(self, folder: StrPath) -> None:
+    def __init__(self, folder: StrPath, *, cache_bytes: int = 2**28) -> None:
         self.folder = Path(folder)
+        self._cache = VoteCache(self.folder / "predictions", cache_bytes)
 
     def __repr__(self) -> str:
         return f"ModelStore({str(self.folder)!r})"
@@ -139,13 +141,11 @@ class ModelStore:
 
     def votes(self, name: str, model: PortableModel, table: Floats) -> Integers:
         """Return `model.member_votes(table)`, from the cache if the model of this name has met these rows."""
-        path = self.folder / "predictions" / f"{name}-{fingerprint(np.ascontiguousarray(table))}.votes"
-        with suppress(UsageError, KeyError):  # absent or damaged, and so worked out again
-            return np.asarray(Profile.load(path, app=_VOTES_APP).settings["votes"])
-        votes = model.member_votes(table).astype(np.min_scalar_type(len(model.labels)))
-        with suppress(OSError, UsageError):  # another user's store may be read-only, or the votes too many
-            Profile({}, _VOTES_APP, {"votes": votes}).save(path)
-        return votes
+        key, kind = (
+            f"{name}-{fingerprint(np.ascontiguousarray(table))}",
+            np.min_scalar_type(len(model.labels)),
+        )
+        return self._cache.votes(key, lambda: model.member_votes(table).astype(kind))
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.model"

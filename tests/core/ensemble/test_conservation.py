@@ -14,7 +14,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import check_estimator
 
 from metalgo.ensemble import Conserved, ModelStore, PortableModel
 from metalgo.ensemble.selections import SELECTIONS
@@ -34,9 +33,9 @@ def store(tmp_path):
     return store
 
 
-def test_is_a_scikit_learn_estimator():
+def test_is_a_scikit_learn_estimator(conforms):
     forest = RandomForestClassifier(4, random_state=0)
-    check_estimator(Conserved(method="accuracy", size=3, estimator=forest), on_skip=None)
+    conforms(Conserved(method="accuracy", size=3, estimator=forest))
 
 
 def test_a_jungle_counts_trees_and_a_super_ensemble_forests(store):
@@ -138,6 +137,21 @@ def test_predictions_are_cached_by_the_content_of_the_rows(store, monkeypatch):
     np.testing.assert_array_equal(store.predictions(name, X), expected)
     monkeypatch.delattr(PortableModel, "member_votes")
     np.testing.assert_array_equal(ModelStore(store.folder).predictions(name, np.asfortranarray(X)), expected)
+
+
+def test_the_cache_drops_what_was_used_longest_ago(store):
+    store, cache = ModelStore(store.folder, cache_bytes=2**17), store.folder / "predictions"  # two entries
+    name, paths = next(iter(store)), []
+    for rows in (1, 2):
+        store.predictions(name, X[:rows])
+        paths += set(cache.iterdir()) - set(paths)
+        os.utime(paths[-1], (rows, rows))
+    (draft := cache / ".draft-of-a-killed-writer.votes").write_bytes(b"half")
+    os.utime(draft, (0, 0))
+    for rows in (1, 3):
+        store.predictions(name, X[:rows])
+    assert [path.exists() for path in (*paths, draft)] == [True, False, False]
+    assert len(list(cache.iterdir())) == 2 and len(store) == 3
 
 
 def test_refuses_damaged_and_newer_entries_by_name(store):
