@@ -10,8 +10,10 @@ from metalgo.arrays import Floats, Mask, Objects
 from metalgo.engines import Engine, failed
 from metalgo.ensemble.base import ClassifiesByScores
 from metalgo.ensemble.cross_fitted import CrossFitted
+from metalgo.ensemble.direct import fused, is_direct
 from metalgo.ensemble.held_out import Training
 from metalgo.ensemble.member_engines import TableRun, as_evidence, members_of
+from metalgo.ensemble.members import rows_of
 from metalgo.ensemble.named_patterns import FOR_CLASSES, FOR_NUMBERS, Maker, maker
 from metalgo.ensemble.pool import Pool
 from metalgo.errors import EngineError, UsageError
@@ -65,6 +67,7 @@ class ScoresByPattern(ClassifiesByScores, RunsPattern):
 
 class _GivenPattern(RunsPattern):
     options: Mapping[str, Any] | None
+    pattern_: Any
 
     def _fit(self, training: Training, make: Maker, *, labels: bool = False) -> Self:
         self.pool_ = training.whole
@@ -78,6 +81,7 @@ class _GivenPattern(RunsPattern):
         if learns(self.pattern_):
             said = training.held_out(self.cv, self.n_jobs, Pool.votes if labels else None)
             self.pattern_ = as_evidence(said, training, members, self._task).fitted(self.pattern_)
+        self._is_direct = not labels and is_direct(self.pattern_, members)
         return self
 
     def _made(self, make: Maker, members: Any) -> Pattern:
@@ -149,10 +153,15 @@ class PatternClassifier(ScoresByPattern, _GivenPattern):
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the pattern's class scores, (rows, classes). They sum to 1, but need not be calibrated."""
-        if not getattr(self, "_is_plain_vote", False):
+        rows = self._check_rows(X)
+        if self._is_plain_vote:
+            return self.pool_.vote_shares(rows)
+        if not self._is_direct:
             return super().predict_proba(X)
-        X = self._check_rows(X)
-        return self.pool_.vote_shares(X)
+        shares, unsettled = fused(self.pattern_, self.pool_.scores(rows))
+        if unsettled.any():
+            shares[unsettled] = super().predict_proba(rows_of(rows, np.flatnonzero(unsettled)))
+        return shares
 
 
 class PatternRegressor(RegressorMixin, _GivenPattern):  # type: ignore[misc]
@@ -189,6 +198,10 @@ class PatternRegressor(RegressorMixin, _GivenPattern):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         """Return the pattern's number for each row."""
+        rows = self._check_rows(X)
+        if self._is_direct and np.isfinite(said := self.pool_.scores(rows)[:, :, 0]).all():
+            numbers: Floats = (np.median if self.pattern_.median else np.mean)(said, axis=1)
+            return numbers
         return self._run(X)[1].astype(float)
 
 
