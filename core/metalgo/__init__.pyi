@@ -1,3 +1,4 @@
+from . import ensemble as ensemble
 from .architect.ground_truth import GroundTruth as GroundTruth
 from .architect.ingestion import Architect as Architect
 from .architect.objective import Objective as Objective

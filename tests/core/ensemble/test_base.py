@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
+import metalgo
 from metalgo.ensemble import DynamicSelection, Pruned, StackingClassifier
 from metalgo.errors import InputError, UsageError
 
@@ -92,3 +93,7 @@ def test_routed_groups_and_weights_reach_the_members(kind):
         model = kind([NeedsGroups(), make_pipeline(GaussianNB())], cv=2).set_fit_request(sample_weight=True)
         search = GridSearchCV(model.set_score_request(sample_weight=False), {}, cv=GroupKFold(2))
         assert search.fit(X, Y, groups=groups, sample_weight=groups + 1).best_score_ > 0.9
+
+
+def test_the_package_is_reached_from_metalgo():
+    assert metalgo.__getattr__("ensemble").Pruned is Pruned
