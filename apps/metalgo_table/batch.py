@@ -42,11 +42,11 @@ def _process(profile: Path, using: str | None, files: Files, sources: Sources, j
     model = TableModel.load(profile, sources.names)
     frame = io.read_for(model, job.path, sheet=files.sheet, dialect=files)
     labels, scores, failures = _predict(model, frame, sources.engines(job.path, len(frame)), using)
-    confidence = scores.max(axis=1)
-    io.write_predictions(job.output(io.PREDICTIONS), labels, confidence.tolist())
+    confidence, rows = scores.max(axis=1), frame.index.tolist()
+    io.write_predictions(job.output(io.PREDICTIONS), labels, confidence.round(4).tolist(), rows)
     return Result(
         {"rows": len(labels), "confidence": round(float(confidence.mean()), 3)},
-        report.prediction_blocks(labels, scores, model) if job.wants_report else [],
+        report.prediction_blocks(labels, scores, rows, model) if job.wants_report else [],
         [*frame.attrs["notes"], *_recoded_columns(frame, model), *failures],
     )
 

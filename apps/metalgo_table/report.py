@@ -48,7 +48,7 @@ def fit_blocks(model: TableModel, frame: Any) -> list[Block]:
     return [*comparison_blocks(model.comparison, LAYOUT), *explanation]
 
 
-def prediction_blocks(labels: Objects, scores: Floats, model: TableModel) -> list[Block]:
+def prediction_blocks(labels: Objects, scores: Floats, rows: Sequence[int], model: TableModel) -> list[Block]:
     """How often each class was predicted for one table, and its most doubtful rows."""
     counts = Counter(map(str, labels)).most_common()
     shares = Table(
@@ -56,7 +56,7 @@ def prediction_blocks(labels: Objects, scores: Floats, model: TableModel) -> lis
         [[label, count, 100 * count / len(labels)] for label, count in counts],
         formats={"%": ".1f"},
     )
-    return [shares, _doubts(labels, scores, model.classes)]
+    return [shares, _doubts(labels, scores, rows, model.classes)]
 
 
 def _explanation(
@@ -117,12 +117,12 @@ def _columns(frame: Any, roles: Mapping[str, str], model: TableModel | None) -> 
     return Table(["column", "used as", "values", "empty cells"], rows)
 
 
-def _doubts(labels: Objects, scores: Floats, classes: Sequence[Any]) -> Table:
+def _doubts(labels: Objects, scores: Floats, numbers: Sequence[int], classes: Sequence[Any]) -> Table:
     rows: list[list[Cell]] = []
     for row in np.argsort(scores.max(axis=1), kind="stable")[:_DOUBTS_LISTED].tolist():
         first, second = np.argsort(-scores[row], kind="stable")[:2]
         rows.append(
-            [row + 1, str(labels[row]), scores[row, first], str(classes[second]), scores[row, second]]
+            [numbers[row], str(labels[row]), scores[row, first], str(classes[second]), scores[row, second]]
         )
     columns = ["row", "prediction", "confidence", "runner-up", "its chance"]
     return Table(columns, rows, "The most doubtful rows", {"confidence": ".2f", "its chance": ".2f"})

@@ -25,6 +25,8 @@ _LINE = re.compile(r".*\n")
 class DelimitedText:
     """The grid of a text file."""
 
+    first_row = 1
+
     def __init__(self, text: str, separator: str | None) -> None:
         if declared := _DECLARED.match(text):
             text, separator = text[declared.end() - 1 :], separator or declared[1]
@@ -33,6 +35,7 @@ class DelimitedText:
         if self._separator == " ":
             self._text = re.sub(r"(?m) +$", "", text)
         self.separator: str | None = self._separator
+        self._rows_are_lines = False  # as far as is known: a quoted cell may span lines
         self.head: list[Row] = [cells for _, cells in islice(self._rows(), HEAD_ROWS)]
 
     def body(self, start: int, width: int, as_text: Collection[int], mark: str | None) -> Any:
@@ -61,6 +64,8 @@ class DelimitedText:
         frame.index += start
         if len(frame) < self._text.count("\n", offset):
             self._check_quotes(skipped, offset)
+        else:
+            self._rows_are_lines = skipped == start + 1
         if frame.iloc[:, width:].notna().any(axis=None) and (long := self._long_row(start, width)):
             raise long
         # "NA" and an empty cell look alike by now, and only a row of the latter is no row.
@@ -86,9 +91,12 @@ class DelimitedText:
 
     def _cells(self, rows: Collection[int]) -> Iterator[tuple[int, list[str]]]:
         wanted = set(rows)
-        for row, (_, cells) in enumerate(islice(self._rows(), max(wanted, default=-1) + 1)):
-            if row in wanted:
-                yield row, cells
+        if wanted and self._rows_are_lines:  # then the others need no splitting
+            lines = self._text.split("\n")
+            chosen = _split("".join(f"{lines[row]}\n" for row in rows), self._separator)
+            return zip(rows, (cells for _, cells in chosen), strict=True)
+        leading = enumerate(islice(self._rows(), max(wanted, default=-1) + 1))
+        return ((row, cells) for row, (_, cells) in leading if row in wanted)
 
     def _check_quotes(self, first_line: int, offset: int) -> None:
         """A stray quote swallows the rows up to the next one, which then stands in the middle of a cell."""

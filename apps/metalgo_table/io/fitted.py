@@ -28,7 +28,10 @@ def read_for(
     sheet: str | None = None,
     dialect: Dialect = DIALECT,
 ) -> Any:
-    """Read the columns that `model` needs, with its types and spellings, and any `target` likewise."""
+    """Read the columns that `model` needs, with its types and spellings, and any `target` likewise.
+
+    The index has the rows' numbers in a spreadsheet.
+    """
     earlier = model.profile.settings.get("reading", {})
     dialect = replace(
         dialect,
@@ -39,4 +42,6 @@ def read_for(
     if target is not None:
         schema[target] = list(map(str, model.classes))
     others = bool(model.outside)  # a user's function may look at any column
-    return read_table(path, text=text, sheet=sheet, schema=schema, others=others, dialect=dialect)
+    return read_table(
+        path, text=text, sheet=sheet, schema=schema, others=others, numbered=True, dialect=dialect
+    )

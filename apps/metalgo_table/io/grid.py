@@ -11,8 +11,12 @@ MOST_COLUMNS = 20_000
 
 
 class Grid(Protocol):
-    """Rows are counted from 0, empty ones included. `head` holds the first of them."""
+    """Rows are counted from 0, empty ones included. `head` holds the first of them.
 
+    `first_row` is the number that a spreadsheet shows beside row 0.
+    """
+
+    first_row: int
     head: list[Row]
     separator: str | None
 

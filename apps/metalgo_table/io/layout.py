@@ -48,13 +48,21 @@ def find_header(head: Sequence[Row], wanted: Collection[str]) -> int:
     return found if named[found] and not is_value else likeliest
 
 
-def is_units(row: Row, below: Sequence[Row]) -> bool:
-    """Tell whether the row under the headings gives units: short words above columns of numbers."""
+def is_units(row: Row, below: Sequence[Row], missing: Collection[str]) -> bool:
+    """Tell whether the row under the headings gives units: short words above columns of numbers.
+
+    A row of data can look like that too, with words such as "unknown" for `missing` numbers.
+    """
     if not all(_UNIT.fullmatch(cell) and not is_number(cell) for cell in filled(row)):
         return False
-    columns = zip(map(as_text, row), zip_longest(*below[:_SAMPLED], fillvalue=""), strict=False)
+    columns = list(zip(map(as_text, row), zip_longest(*below, fillvalue=""), strict=False))
+    if any(not is_missing(cell) and cell in map(as_text, column) for cell, column in columns):
+        return False  # a category, or a word for a missing number
     cells = [(cell, holds_numbers(column)) for cell, column in columns]
-    units = {cell for cell, numeric in cells if numeric and not is_missing(cell)}
+    stand_ins = set(map(folded, missing))
+    units = {
+        cell for cell, numeric in cells if numeric and not (is_missing(cell) or folded(cell) in stand_ins)
+    }
     if set(filled(row)) == {"-"} and not any("-" in filled(other) for other in below):
         units = {"-"}  # for "no unit"
     others = [cell for cell, numeric in cells if not numeric]

@@ -38,6 +38,7 @@ def read_table(
     sheet: str | None = None,
     schema: Schema | None = None,
     others: bool = False,
+    numbered: bool = False,
     dialect: Dialect = DIALECT,
 ) -> Any:
     """Read delimited text, gzipped or not, or a workbook, into a data frame.
@@ -45,7 +46,7 @@ def read_table(
     Numbers and dates become floats, with NaN for empty cells; other columns become text, with NA. The columns
     named in `text` stay as typed. A `schema`'s columns come under its names and as it types them, and the
     rest only if `others` are asked for. `attrs["notes"]` says what was left out or respelled, and
-    `attrs["headings"]` lists all columns.
+    `attrs["headings"]` lists all columns. If `numbered`, the index has the rows' numbers in a spreadsheet.
 
     >>> from metalgo_kit.apps import sample_folder
     >>> read_table(sample_folder("table") / "pumps.csv", text=["state"]).shape
@@ -73,7 +74,8 @@ def read_table(
                 columns[name] = as_labels(column)
             elif (schema is None or others) and not _is_padding(column, as_text(headings[index]), index):
                 columns[name] = as_categories(column) if (found := numbers_if_any(column)) is None else found
-    frame = pd.DataFrame(columns, index=range(len(body)), copy=False)
+    rows = body.index + grid.first_row if numbered else range(len(body))
+    frame = pd.DataFrame(columns, index=rows, copy=False)
     frame.attrs.update(notes=context.notes, headings=names)
     return frame
 
@@ -120,7 +122,8 @@ def _expected(names: list[str], schema: Schema) -> dict[int, str]:
 def _body(grid: Grid, header: int, as_typed: set[int], dialect: Dialect) -> tuple[Any, Context]:
     """Return the rows of data, and what their columns share."""
     headings, start, notes = grid.head[header], header + 1, []
-    if len(grid.head) > start + 1 and layout.is_units(grid.head[start], grid.head[start + 1 :]):
+    below = grid.head[start + 1 :]
+    if below and layout.is_units(grid.head[start], below, dialect.missing):
         notes.append(f"{grid.place(start)} is left out, as a row of units")
         start += 1
     sampled = list(zip_longest(*grid.head[start:], fillvalue=""))[: len(headings)]
@@ -135,9 +138,9 @@ def _body(grid: Grid, header: int, as_typed: set[int], dialect: Dialect) -> tupl
     if repeated := layout.repeated_headers(body, headings):
         notes.append(f"{grid.place(repeated[0])} repeats the headings, and is left out with any like it")
         body = body.drop(index=repeated)
-    if below := layout.rows_below(body):
-        notes.append(f"the totals or notes from {grid.place(below[0])} on are left out")
-        body = body.iloc[: -len(below)]
+    if footer := layout.rows_below(body):
+        notes.append(f"the totals or notes from {grid.place(footer[0])} on are left out")
+        body = body.iloc[: -len(footer)]
     if not len(body):
         raise InputError(f"there are no rows under the headings in {grid.place(header)}; add some")
     grid.check_lengths(body, 1 + max(index for index, heading in enumerate(headings) if as_text(heading)))

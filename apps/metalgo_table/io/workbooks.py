@@ -30,6 +30,7 @@ class Sheet:
         self._sheet = sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
         self._merged = sheet.merged_cell_ranges if knows_merges else []
         self._top, self._left = sheet.start or (0, 0)
+        self.first_row = self._top + 1
         self.head: list[Row] = [list(map(_plain, row)) for row in sheet.to_python(nrows=HEAD_ROWS)]
 
     def body(self, start: int, width: int, as_text: Collection[int], mark: str | None) -> Any:
@@ -52,7 +53,7 @@ class Sheet:
         """Cells cannot slip in a sheet."""
 
     def place(self, row: int) -> str:
-        return f"row {self._top + row + 1:,} of the sheet {self.name!r}"
+        return f"row {self.first_row + row:,} of the sheet {self.name!r}"
 
 
 def open_sheet(content: bytes, name: str | None, wanted: Collection[str]) -> Sheet:

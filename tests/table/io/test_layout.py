@@ -64,6 +64,13 @@ def test_a_column_that_is_yet_to_be_filled_makes_no_row_a_total(read):
     assert len(read("grade,x,kind\ngood,1,\nbad,2,\naverage,9,\n")) == 3
 
 
+def test_a_first_row_with_words_for_its_numbers_is_no_row_of_units(read):
+    table = "town,x,y\n{},n.d.,unknown\nUlm,1,2\nBonn,3,4\nBonn,5,6\n"
+    assert len(read(table.format("Kiel"), missing=["n.d.", "unknown"])) == 4
+    with pytest.raises(InputError, match="line 2 has 'n"):
+        read(table.format("Ulm"))
+
+
 def test_in_one_column_an_empty_row_is_an_empty_cell(read):
     assert read('x\n1\n\n""\n2\n\n')["x"].isna().tolist() == [False, True, True, False]
 
