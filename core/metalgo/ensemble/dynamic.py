@@ -14,6 +14,7 @@ from metalgo.ensemble.base import ClassifiesByScores, PoolEstimator
 from metalgo.ensemble.competence import RULES, Numbers, frienemy_survivors, or_everyone
 from metalgo.ensemble.feature_space import FeatureSpace
 from metalgo.ensemble.held_out import Training
+from metalgo.ensemble.leaks import warn_of_leaks
 from metalgo.ensemble.members import all_fitted, repeated_rows, row_count, rows_of
 from metalgo.ensemble.meta_des import MetaCompetence
 from metalgo.ensemble.neighbours import Neighbours
@@ -123,6 +124,7 @@ class DynamicSelection(ClassifiesByScores, PoolEstimator):
                     "Both sides of the split need weight, but one has none. Give cv other splits."
                 )
             self.pool_ = Training(self._pool(), X, y, weights, groups).fitted_on(taught)
+        warn_of_leaks(self._pool(), X, y)
         self.classes_ = self.pool_.classes
         self.validation_rows_ = judged if weights is None else judged[repeated_rows(weights[judged])]
         self._judge(rows_of(X, self.validation_rows_), y[self.validation_rows_], frozen=frozen)

@@ -14,6 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from metalgo.arrays import Floats, Integers
+from metalgo.ensemble.leaks import warn_of_leaks
 from metalgo.ensemble.members import all_fitted, fitted, is_fitted, is_single, named_members, rows_of
 from metalgo.ensemble.pool import Pool
 from metalgo.ensemble.splits import Split, group_numbers, splits
@@ -110,6 +111,7 @@ class Training:
 
     def held_out(self, cv: Any, n_jobs: int | None, ask: Ask | None = None) -> HeldOut:
         ask, unit = ask or type(self.whole).scores, group_numbers(self.groups, len(self.y))
+        warn_of_leaks(self.pool, self.X, self.y)
         ready = all_fitted(self.pool)
         needless = ready and not unit.any()
         made = [] if needless else splits(cv, self.X, self.y, self.groups, stratify=not self.regression)

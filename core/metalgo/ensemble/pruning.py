@@ -7,6 +7,7 @@ import numpy as np
 from metalgo.arrays import Floats, Integers, Mask
 from metalgo.ensemble.base import ClassifiesByScores, PoolEstimator
 from metalgo.ensemble.held_out import Training
+from metalgo.ensemble.leaks import warn_of_leaks
 from metalgo.ensemble.members import all_fitted, fitted, in_bag, is_single, repeated_rows, rows_of
 from metalgo.ensemble.pool import Pool
 from metalgo.ensemble.selections import LEARNED, SELECTIONS, generator, member_count, select
@@ -78,6 +79,7 @@ class Pruned(ClassifiesByScores, PoolEstimator):
         source, X, y = training.pool, training.X, training.y
         if all_fitted(source):
             pool = training.whole
+            warn_of_leaks(source, X, y)
             votes, bags = pool.votes(X), in_bag(source, len(y))
             if bags is not None and _is_memorised(votes == pool.codes(y)[:, None], bags):
                 votes[bags] = LEARNED

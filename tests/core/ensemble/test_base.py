@@ -97,3 +97,16 @@ def test_routed_groups_and_weights_reach_the_members(kind):
 
 def test_the_package_is_reached_from_metalgo():
     assert metalgo.__getattr__("ensemble").Pruned is Pruned
+
+
+@every_kind
+@pytest.mark.parametrize("other", [FROZEN, GaussianNB()])
+@pytest.mark.filterwarnings("error::metalgo.LeakageWarning")
+def test_a_member_that_learned_the_rows_is_noticed(kind, other):
+    pool = {
+        "memory": RandomForestClassifier(2, bootstrap=False, random_state=0).fit(X[::2], Y[::2]),
+        "other": other,
+    }
+    kind(pool).fit(X[1::2], Y[1::2])
+    with pytest.warns(metalgo.LeakageWarning, match="'memory'"):
+        kind(pool).fit(X[::2], Y[::2])
