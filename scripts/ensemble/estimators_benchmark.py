@@ -2,6 +2,7 @@
 
 Times are CPU time on one thread, the median of five turns, on generated rows of 20 columns and 4 classes.
 Errors are on up to 2,000 complete rows of each static table, half to fit and half to test, with five members.
+They are means over five draws of the rows.
 """
 
 from time import process_time
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scripts.public_data import DATA
 from sklearn import ensemble
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -53,8 +55,8 @@ def speed() -> None:
                 print(f"{method}, {title}, {rows} rows: {ours:.2f} ms, scikit-learn {theirs:.2f} ms")
 
 
-def errors(table: pd.DataFrame) -> dict[str, float]:
-    table = table.sample(min(len(table), 2000), random_state=11)
+def errors(table: pd.DataFrame, seed: int) -> dict[str, float]:
+    table = table.sample(min(len(table), 2000), random_state=seed)
     y, half = table.pop("class").to_numpy(str), len(table) // 2
     X = pd.get_dummies(table).to_numpy(float)
     pool = [
@@ -65,7 +67,7 @@ def errors(table: pd.DataFrame) -> dict[str, float]:
         ("forest", ensemble.ExtraTreesClassifier(40, random_state=0)),
     ]
     models = {
-        "forest alone": pool[-1][1],
+        "forest alone": clone(pool[-1][1]),
         "scikit-learn's stacking": ensemble.StackingClassifier(pool),
         "stacking": StackingClassifier(pool),
         "cascade": CascadeClassifier(pool, costs=[1, 1, 10, 20, 20]),
@@ -76,8 +78,11 @@ def errors(table: pd.DataFrame) -> dict[str, float]:
 
 
 def accuracy() -> None:
-    paths = sorted((DATA / "tables" / "static").glob("*.csv.gz"))
-    table = pd.DataFrame({path.name.split(".")[0]: errors(pd.read_csv(path).dropna()) for path in paths})
+    means = {}
+    for path in sorted((DATA / "tables" / "static").glob("*.csv.gz")):
+        draws = [errors(pd.read_csv(path).dropna(), seed) for seed in range(11, 16)]
+        means[path.name.split(".")[0]] = pd.DataFrame(draws).mean()
+    table = pd.DataFrame(means)
     print("\nError, %", table.assign(mean=table.mean(axis=1)).T.round(2).to_string(), sep="\n")
 
 
