@@ -11,10 +11,12 @@ import pandas as pd
 
 from metalgo.arrays import Floats, Objects, objects
 from metalgo.errors import InputError
+from metalgo_table.io.dates import DAY_ZERO
+from metalgo_table.io.names import listed
 
 Kind = Literal["numbers", "categories"]
 
-_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|key|no|nr|index|row)\W*|unnamed.*|#|)|.*[a-z](Id|ID)")
+IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|key|no|nr|index|row)\W*|unnamed.*|#|)|.*[a-z](Id|ID)")
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _LEAST_COUNTED = 8  # fewer distinct whole numbers are close together by chance
 
@@ -25,12 +27,12 @@ def kind_of(column: pd.Series[Any]) -> Kind:
 
 
 def as_numbers(column: pd.Series[Any]) -> Floats:
-    """Return floats, with NaN for empty and infinite cells. Times count in seconds."""
+    """Return floats, with NaN for empty and infinite cells. Times count in days, as they do in files."""
     column = column.infer_objects()
     if column.dtype.kind == "M":
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(DAY_ZERO, tz="UTC")
     if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
+        column = column / pd.Timedelta(days=1)
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     if np.isnan(numbers).any() and (words := as_categories(column[np.isnan(numbers)])).any():
         raise InputError(
@@ -48,9 +50,13 @@ def as_categories(column: pd.Series[Any]) -> Objects:
 
 
 def as_text(value: Any) -> str:
-    """1 and 1.0 are one category: a single empty cell turns a column of the first into the second."""
+    """1 and 1.0 are one category: a single empty cell turns a column of the first into the second.
+
+    So are a frame's True and a file's TRUE.
+    """
     is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    return str(int(value) if is_whole else value).strip()
+    text = str(int(value) if is_whole else value).strip()
+    return text.upper() if text.lower() in ("true", "false") else text
 
 
 def uselessness(column: pd.Series[Any]) -> str | None:
@@ -75,7 +81,7 @@ def _numbers_rows(name: str, numbers: Floats) -> bool:
     steps = np.diff(known)
     is_run = np.ptp(known) < (2 * distinct if distinct > 30 else distinct)
     is_counter = distinct > 30 and ((steps > 0).all() or (steps < 0).all())
-    return bool(is_run or is_counter or _IDENTIFIER.fullmatch(name))
+    return bool(is_run or is_counter or IDENTIFIER.fullmatch(name))
 
 
 def require(frame: pd.DataFrame, columns: Mapping[str, Kind]) -> None:
@@ -84,8 +90,3 @@ def require(frame: pd.DataFrame, columns: Mapping[str, Kind]) -> None:
             f"The table needs the {len(columns)} columns that the model was fitted on, and lacks "
             f"{len(missing)}: {listed(missing)}. Add them, with empty cells where values are unknown."
         )
-
-
-def listed(names: Any, most: int = 12) -> str:
-    names = list(names)
-    return ", ".join(map(repr, names[:most])) + (", …" if len(names) > most else "")

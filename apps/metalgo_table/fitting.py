@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,8 @@ from metalgo.patterns.combination import Combination
 from metalgo.patterns.pool import LogPool
 from metalgo.patterns.voting import WeightedVoting
 from metalgo.tasks.scores import Scores
-from metalgo_table.columns import listed
-from metalgo_table.labelled import Data, Labelled, group_numbers, labelled_rows
+from metalgo_table import io
+from metalgo_table.labelled import Data, Labelled, group_numbers, labelled_rows, left_out
 from metalgo_table.learners import LEARNERS, Learner
 from metalgo_table.learning import Learned, learn
 from metalgo_table.model import APP, TableModel
@@ -107,9 +108,9 @@ def fit(
         chosen = systems[0]
     else:
         systems, chosen = _search(_trusted(learned), evidence, objective or LEAST_ERROR, len(table.classes))
-    calibrated = chosen if isinstance(chosen, LogPool) else LogPool([chosen], name="calibration")
+    calibrated = {system.name: evidence.fitted(_calibrating(system)) for system in systems}
     settings = {
-        "default": evidence.fitted(calibrated),
+        "calibrated": calibrated,
         "chosen": chosen.name,
         "target": table.target,
         "classes": table.classes,
@@ -123,21 +124,32 @@ def fit(
     return model.given({**learned.ready, **learned.pipelines})
 
 
+def _calibrating(system: Engine) -> Engine:
+    return system if isinstance(system, LogPool) else LogPool([system], name="calibration")
+
+
 def _measure(model: TableModel, data: Data, target: str, groups: str | None, using: str | None) -> Comparison:
     """Compare a fitted model's systems on labelled rows, whose classes it need not all know."""
-    frame, kept = labelled_rows(data, target, groups, model.categories)
+    table = data
+    if isinstance(data, str | PathLike):
+        table = io.read_for(model, data, target=target, text=[] if groups is None else [groups])
+    frame, kept = labelled_rows(table, target, groups)
     known = {spelling(label): label for label in model.classes}
-    truths = objects(known.get(spelling(label), label) for label in frame[target].tolist())
+    truths = objects(
+        label if label in model.classes else known.get(spelling(label), label)
+        for label in frame[target].tolist()
+    )
     if not set(truths) & set(model.classes):
         raise InputError(
-            f"The model knows the classes {listed(model.classes)}, and {target!r} has none of them; got "
-            f"{listed(dict.fromkeys(truths))}. Name the column that it was fitted on."
+            f"The model knows the classes {io.listed(model.classes)}, and {target!r} has none of them; got "
+            f"{io.listed(dict.fromkeys(truths))}. Name the column that it was fitted on."
         )
     systems = _only(list(model.profile.systems.values()), using)
     model = model.given({name: for_rows(source, kept) for name, source in model.outside.items()})
     run = model.run(frame.drop(columns=target), systems, Scores(model.classes))
     units = np.arange(len(frame)) if groups is None else group_numbers(frame[str(groups)])
-    return assess(Evidence(run, run.items, truths, units), systems)
+    comparison = assess(Evidence(run, run.items, truths, units), systems)
+    return replace(comparison, warnings=left_out(data, frame, kept, target))
 
 
 def _learn(table: Labelled, engines: Engines, using: str | None, **options: Any) -> Learned:

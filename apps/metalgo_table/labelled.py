@@ -13,7 +13,9 @@ from metalgo.arrays import Integers, Mask, objects
 from metalgo.errors import InputError, UsageError
 from metalgo.files import StrPath
 from metalgo.tasks.labels import encode
-from metalgo_table.columns import Kind, as_categories, kind_of, listed, uselessness
+from metalgo_table.columns import Kind, as_categories, kind_of, uselessness
+from metalgo_table.giveaways import giveaways
+from metalgo_table.io.names import listed
 
 Data: TypeAlias = pd.DataFrame | StrPath
 
@@ -67,25 +69,31 @@ class Labelled:
         ]
         if not columns:
             raise InputError(" ".join([f"No column can predict {target!r}; add one that may.", *remarks]))
-        if not kept.all():
-            remarks.append(f"Left out {(~kept).sum():,} of {len(kept):,} rows, which have no {target!r}.")
+        remarks += left_out(data, frame, kept, target)
+        remarks += giveaways(frame[list(columns)], codes, grouped=groups is not None)
         units = _copies(frame[list(columns)]) if groups is None else group_numbers(frame[groups])
         return cls(frame.drop(columns=target), target, classes, codes, units, columns, kept, remarks)
 
 
-def labelled_rows(
-    data: Data, target: str, groups: str | None, text: Iterable[str] = ()
-) -> tuple[pd.DataFrame, Mask]:
+def labelled_rows(data: Data, target: str, groups: str | None) -> tuple[pd.DataFrame, Mask]:
     """Return the rows that have a label, and mark them among all."""
     roles = [str(name) for name in (target, groups) if name is not None]
-    frame = as_frame(data, [*roles, *text])
+    frame = as_frame(data, roles)
     for name in roles:
         if name not in frame.columns:
-            raise UsageError(f"There is no column {name!r}; choose from {listed(frame.columns, 40)}.")
+            raise UsageError(f"There is no column {name!r}; choose from {listed(frame.columns)}.")
     if len(set(roles)) < len(roles):
         raise UsageError(f"The target and the groups are different columns; got {roles[0]!r} for both.")
     kept = as_categories(frame[target]) != ""
     return frame[kept].reset_index(drop=True), kept
+
+
+def left_out(data: Data, frame: pd.DataFrame, kept: Mask, target: str) -> list[str]:
+    """Say what of `data` is not in its labelled `frame`. Whoever passes a frame has seen its file's notes."""
+    remarks = [] if isinstance(data, pd.DataFrame) else [f"{data}: {note}" for note in frame.attrs["notes"]]
+    if not kept.all():
+        remarks.append(f"Left out {(~kept).sum():,} of {len(kept):,} rows, which have no {target!r}.")
+    return remarks
 
 
 def _classes(labels: pd.Series[Any]) -> tuple[Integers, list[Any]]:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from metalgo.architect.profile import Profile
-from metalgo.architect.setup import Setup
 from metalgo.arrays import Floats, Objects, objects
 from metalgo.engines import Engine
 from metalgo.errors import UsageError
@@ -92,7 +91,9 @@ class TableModel:
 
         Columns are found by name, and others are ignored. An unseen category counts as none of those seen.
         """
-        system, task = Setup(self.profile, ()).system(using), Scores(self.classes)
+        systems, task = self.profile.settings["calibrated"], Scores(self.classes)
+        if (system := systems.get(using or self.chosen)) is None:
+            raise UsageError(f"There is no engine or pattern {using!r}; choose from {', '.join(systems)}.")
         frame = io.read_for(self, data) if isinstance(data, str | PathLike) else data
         run = self.run(as_frame(frame), [system], task)
         outputs = objects(run.result(system))
@@ -119,7 +120,7 @@ class TableModel:
     def load(cls, path: StrPath, engines: Mapping[str, Any] | None = None) -> TableModel:
         """Read a profile, given the user's `engines` that it names."""
         profile = Profile.load(path, [Outside(name) for name in engines or ()], app=APP)
-        if not {"target", "classes", "chosen", "encoding", "tested", "default"} <= set(profile.settings):
+        if not {"target", "classes", "chosen", "encoding", "tested", "calibrated"} <= set(profile.settings):
             raise UsageError(f"{path} lacks the settings of a table profile; fit it again.")
         return cls(profile).given(engines or {})
 

@@ -54,6 +54,32 @@ def test_the_model_learns_what_no_straight_line_can_and_knows_how_sure_it_is(mod
     assert model.columns == {"heat": "numbers", "metal": "categories", "noise": "numbers"}
 
 
+def test_an_engine_that_is_asked_for_by_name_is_calibrated_too():
+    table = parts(300)
+    model = fit(
+        table, "state", engines={"book": table["state"].mask(table.index < 90, "fine").tolist()}, using="book"
+    )
+    assert model.predict(table, "book").confidence.mean() == pytest.approx(1 - error(model, table), abs=0.05)
+
+
+def test_a_file_and_its_frame_are_read_alike(tmp_path):
+    days = np.random.default_rng(0).integers(700, size=40)
+    table = pd.DataFrame({"day": pd.Timestamp("2024") + pd.to_timedelta(days, "D"), "paid": days % 2 == 0})
+    table["state"] = np.where(days > 350, "late", "early")
+    (path := tmp_path / "a.csv").write_text(table.to_csv(index=False).upper().replace("STATE", "state"))
+    model = fit(path, "state", using="logistic", jobs=1)
+    assert np.allclose(model.predict(path).scores, model.predict(table.rename(columns=str.upper)).scores)
+
+
+def test_a_profile_is_measured_on_a_file_as_it_has_learned_to_read(tmp_path):
+    table = pd.DataFrame({"size": [0.0, 9.5] * 10, "state": ["1", "1.0"] * 10})
+    (path := tmp_path / "a.csv").write_text("SIZE,state\n0,1\n9,1.0\n9,\nTotal,\n")
+    comparison = compare(path, "state", profile=fit(table, "state", using="logistic", jobs=1))
+    assert (comparison.rows[0].error, comparison.rows[0].out_of) == (0, 2)
+    assert "line 5" in comparison.warnings[0]
+    assert "1 of 3 rows" in comparison.warnings[1]
+
+
 def test_every_engine_is_measured_on_every_labelled_row(model):
     assert [row.name for row in model.comparison.rows if row.kind == "engine"] == [*ENGINES, "bayes"]
     assert {row.out_of for row in model.comparison.rows} == {149}

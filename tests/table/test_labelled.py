@@ -29,7 +29,7 @@ SORTED = pd.DataFrame({"size": RNG.normal(size=100), "kind": np.repeat(["a", "b"
 )
 def test_identifiers_and_constants_are_left_out_and_named(name, values, is_used):
     table = Labelled.read(SORTED.assign(**{name: values}), "kind")
-    assert (name in table.columns, name in "".join(table.remarks)) == (is_used, not is_used)
+    assert (name in table.columns, f"Left out {name!r}" in "".join(table.remarks)) == (is_used, not is_used)
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,20 @@ def test_identifiers_and_constants_are_left_out_and_named(name, values, is_used)
 def test_a_target_without_classes_is_refused(labels, message):
     with pytest.raises(InputError, match=message):
         Labelled.read(SORTED.assign(kind=labels), "kind")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "remark"),
+    [
+        ("ward", [f"w{n // 5}" for n in range(100)], "--groups ward"),
+        ("patient_id", np.arange(100) % 20, "--groups patient_id"),
+        ("town", [f"t{n % 20}" for n in range(100)], None),
+        ("when", pd.date_range("2024", periods=100, freq="h"), "in order of both"),
+    ],
+)
+def test_columns_that_may_give_the_class_away_are_named(name, values, remark):
+    remarks = Labelled.read(SORTED.assign(**{name: values}), "kind").remarks
+    assert [remark in each for each in remarks] == ([True] if remark else [])
 
 
 def test_rows_that_are_equal_by_chance_stand_alone():

@@ -11,7 +11,8 @@ from metalgo.arrays import Floats
 
 Order = Literal["day-first", "month-first"]
 
-_DAY_ZERO = "1899-12-30"
+DAY_ZERO = "1899-12-30"
+
 _MONTHS = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
     "november", "december",
@@ -37,7 +38,7 @@ def read_dates(cells: Sequence[str], order: Order) -> Floats:
     """
     spelled = [cell if _ISO.fullmatch(cell) else _as_iso(cell, order) for cell in cells]
     moments = pd.to_datetime(spelled, format="ISO8601", utc=True, errors="coerce").as_unit("us")
-    return np.array((moments - pd.Timestamp(_DAY_ZERO, tz="UTC")) / pd.Timedelta(days=1), dtype=float)
+    return np.array((moments - pd.Timestamp(DAY_ZERO, tz="UTC")) / pd.Timedelta(days=1), dtype=float)
 
 
 def date_order(cells: Sequence[str]) -> Order | None:
@@ -61,7 +62,7 @@ def _as_iso(cell: str, order: Order) -> str | None:
         hour = hour % 12 + 12 * (parts["half"] == "pm")
     time = f"T{hour:02}{parts['rest'] or ':00'}"
     if "year" not in parts:
-        return _DAY_ZERO + time
+        return DAY_ZERO + time
     year, month, day = parts["year"], parts["month"], parts["day"]
     if order == "month-first" and parts.get("mark") in ("/", "-"):
         month, day = day, month

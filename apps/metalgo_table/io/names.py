@@ -24,8 +24,9 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[ _]|[-.](?=[^\W\d])", "", folded(heading))
 
 
-def listed(names: Collection[str]) -> str:
-    shown = ", ".join(map(repr, list(names)[:_MOST_LISTED]))
+def listed(names: Iterable[object]) -> str:
+    names = list(names)
+    shown = ", ".join(map(repr, names[:_MOST_LISTED]))
     return shown if len(names) <= _MOST_LISTED else f"{shown} and {len(names) - _MOST_LISTED:,} more"
 
 
