@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -138,6 +139,11 @@ class Encoding:
 
     def __call__(self, cells: Cells) -> Floats:
         return _joined([code(cells[name]) for name, code in self.codes.items()])
+
+    def fingerprints(self, frame: pd.DataFrame) -> Integers:
+        """A number for each row, shared by the rows that the engines cannot tell from it."""
+        rows = self(read_cells(frame, self.columns))
+        return np.frombuffer(b"".join(blake2b(row.tobytes(), digest_size=8).digest() for row in rows), "<i8")
 
     def to_settings(self) -> dict[str, Any]:
         return {name: asdict(code) for name, code in self.codes.items()}

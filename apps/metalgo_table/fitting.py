@@ -115,6 +115,7 @@ def fit(
         "target": table.target,
         "classes": table.classes,
         "tested": len(evidence),
+        "seen": np.unique(learned.encoding.fingerprints(table.frame)),
         "encoding": learned.encoding.to_settings(),
     }
     comparison = _assess(table, learned, systems)
@@ -149,7 +150,13 @@ def _measure(model: TableModel, data: Data, target: str, groups: str | None, usi
     run = model.run(frame.drop(columns=target), systems, Scores(model.classes))
     units = np.arange(len(frame)) if groups is None else group_numbers(frame[str(groups)])
     comparison = assess(Evidence(run, run.items, truths, units), systems)
-    return replace(comparison, warnings=left_out(data, frame, kept, target))
+    warnings = left_out(data, frame, kept, target)
+    if seen := np.isin(model.encoding.fingerprints(frame), model.profile.settings["seen"]).sum():
+        warnings.append(
+            f"The profile has learned from {seen:,} of these {len(frame):,} rows, or from equal ones. "
+            "Unless new rows will repeat them as often, the errors come out too low."
+        )
+    return replace(comparison, warnings=warnings)
 
 
 def _learn(table: Labelled, engines: Engines, using: str | None, **options: Any) -> Learned:

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 APP = "table"
 
+_SETTINGS = {"target", "classes", "chosen", "encoding", "tested", "calibrated", "seen"}
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
@@ -120,7 +122,7 @@ class TableModel:
     def load(cls, path: StrPath, engines: Mapping[str, Any] | None = None) -> TableModel:
         """Read a profile, given the user's `engines` that it names."""
         profile = Profile.load(path, [Outside(name) for name in engines or ()], app=APP)
-        if not {"target", "classes", "chosen", "encoding", "tested", "calibrated"} <= set(profile.settings):
+        if not set(profile.settings) >= _SETTINGS:
             raise UsageError(f"{path} lacks the settings of a table profile; fit it again.")
         return cls(profile).given(engines or {})
 

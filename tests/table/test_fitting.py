@@ -80,6 +80,12 @@ def test_a_profile_is_measured_on_a_file_as_it_has_learned_to_read(tmp_path):
     assert "1 of 3 rows" in comparison.warnings[1]
 
 
+def test_measuring_a_profile_on_its_own_rows_is_pointed_out(profile):
+    assert not compare(parts(20, seed=1), "state", profile=profile).warnings
+    mixed = pd.concat([parts(150)[10:15], parts(20, seed=1)])
+    assert "learned from 5 of these 25 rows" in compare(mixed, "state", profile=profile).warnings[0]
+
+
 def test_every_engine_is_measured_on_every_labelled_row(model):
     assert [row.name for row in model.comparison.rows if row.kind == "engine"] == [*ENGINES, "bayes"]
     assert {row.out_of for row in model.comparison.rows} == {149}
