@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +44,11 @@ def _process(profile: Path, using: str | None, files: Files, sources: Sources, j
     frame = io.read_for(model, job.path, sheet=files.sheet, dialect=files)
     labels, scores, failures = _predict(model, frame, sources.engines(job.path, len(frame)), using)
     confidence, rows = scores.max(axis=1), frame.index.tolist()
-    io.write_predictions(job.output(io.PREDICTIONS), labels, confidence.round(4).tolist(), rows)
+    io.write_predictions(job.output(io.PREDICTIONS), labels, confidence.round(4).tolist())
     return Result(
         {"rows": len(labels), "confidence": round(float(confidence.mean()), 3)},
         report.prediction_blocks(labels, scores, rows, model) if job.wants_report else [],
-        [*frame.attrs["notes"], *_recoded_columns(frame, model), *failures],
+        [*frame.attrs["notes"], *_gaps(rows), *_recoded_columns(frame, model), *failures],
     )
 
 
@@ -64,6 +65,14 @@ def _predict(
         scores.append(part.scores)
         failures |= dict.fromkeys(map(str, part.trace.failures))
     return np.concatenate(labels), np.concatenate(scores), list(failures)
+
+
+def _gaps(rows: Sequence[int]) -> list[str]:
+    """Warn that predictions pasted beside the table would not line up with it."""
+    gap = next((row + 1 for row, following in pairwise(rows) if following > row + 1), None)
+    if gap is None:
+        return []
+    return [f"row {gap} holds no data; delete such rows before you paste the predictions beside the table"]
 
 
 def _recoded_columns(frame: Any, model: TableModel) -> list[str]:

@@ -39,7 +39,7 @@ def table(tmp_path, monkeypatch, capsys):
 
 def predictions(name="new"):
     header, *rows = Path(f"out/{name}.predictions.csv").read_text().splitlines()
-    assert header == "prediction,confidence,row"
+    assert header == "prediction,confidence"
     assert all(0.5 < float(row.split(",")[1]) <= 1 for row in rows)
     return [row.split(",")[0] for row in rows]
 
@@ -55,12 +55,13 @@ def test_labels_come_back_as_typed_and_in_order(table):
 
 
 @pytest.mark.parametrize("site", ["s1", '"s\n1"'])
-def test_predictions_line_up_with_their_rows(table, site):
+def test_empty_rows_change_no_prediction_and_are_named(table, site):
     table(FIT)
     Path("new.csv").write_text(f"Export\nsite,size,code\n{site},0,A\n\n,,\ns2,10,A\ns3,0,\n")
-    table(RUN)
-    lines = Path("out/new.predictions.csv").read_text().splitlines()
-    assert [line.rpartition(",")[2] for line in lines] == ["row", "3", "", "", "6", "7"]
+    Path("clean.csv").write_text(f"site,size,code\n{site},0,A\ns2,10,A\ns3,0,\n")
+    assert table(f"{RUN} clean.csv").err.count("row 4 holds no data") == 1
+    assert len(predictions()) == 3
+    assert Path("out/new.predictions.csv").read_text() == Path("out/clean.predictions.csv").read_text()
 
 
 def test_compare_reports_errors_confusions_and_columns(table):

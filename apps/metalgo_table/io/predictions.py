@@ -1,11 +1,11 @@
 """Files of predictions: ours, and those of other tools."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from metalgo.errors import InputError
-from metalgo_kit.tables import Cell, write_csv
+from metalgo_kit.tables import write_csv
 from metalgo_table.io.dialect import Dialect
 from metalgo_table.io.reading import read_table
 
@@ -14,23 +14,10 @@ _HARMLESS = re.compile(r"[+-]+|[+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?%?")
 _MADE_INERT = re.compile(r"'(?=[=+@-])")
 
 
-def write_predictions(
-    path: Path, labels: Iterable[object], confidence: Iterable[float], rows: Iterable[int]
-) -> None:
-    """Write each label as it was typed, with an apostrophe only before one that would run as a formula.
-
-    Where the numbers of the `rows` skip, so do the lines, and the predictions can be pasted beside the table.
-    """
-
-    def lines() -> Iterator[list[Cell]]:
-        previous = None
-        for label, chance, row in zip(labels, confidence, rows, strict=True):
-            if previous is not None and row > previous + 1:
-                yield from [[]] * (row - previous - 1)
-            yield [str(label), chance, row]
-            previous = row
-
-    write_csv(path, ["prediction", "confidence", "row"], lines(), verbatim=_HARMLESS)
+def write_predictions(path: Path, labels: Iterable[object], confidence: Iterable[float]) -> None:
+    """Write each label as it was typed, with an apostrophe only before one that would run as a formula."""
+    rows = zip(map(str, labels), confidence, strict=True)
+    write_csv(path, ["prediction", "confidence"], rows, verbatim=_HARMLESS)
 
 
 def read_predictions(path: Path, rows: int) -> list[str | None]:

@@ -115,7 +115,7 @@ def test_a_schema_types_even_one_row(read):
 
 def test_only_formulas_get_an_apostrophe(tmp_path):
     labels = ["-1", "+1", "+", "-", "007", "=1+1", "-1+A1", "@x", "a,b"]
-    write_predictions(path := tmp_path / "a.csv", labels, [0.5] * len(labels), range(len(labels)))
+    write_predictions(path := tmp_path / "a.csv", labels, [0.5] * len(labels))
     written = [line.partition(",0.5")[0] for line in path.read_text().splitlines()[1:]]
     assert written == ["-1", "+1", "+", "-", "007", "'=1+1", "'-1+A1", "'@x", '"a,b"']
     assert read_predictions(path, len(labels)) == labels
