@@ -1,4 +1,5 @@
 from . import ensemble as ensemble
+from . import stream as stream
 from .architect.ground_truth import GroundTruth as GroundTruth
 from .architect.ingestion import Architect as Architect
 from .architect.objective import Objective as Objective

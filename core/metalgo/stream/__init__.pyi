@@ -1,0 +1,1 @@
+from .base import IncrementalEnsemble as IncrementalEnsemble

@@ -1,0 +1,48 @@
+"""From shares of a vote to probabilities, by a temperature that follows the stream."""
+
+import numpy as np
+
+from metalgo.arrays import Floats, Integers
+
+_POWERS = 2.0 ** np.linspace(-3, 4, 29)
+_FLOOR = 0.02  # spread over the classes, so that a unanimous vote can be doubted too
+_MEMORY = 300  # rows, after which earlier evidence counts 1/e
+_SAMPLE = 2000  # rows of a batch, which are plenty for one parameter
+
+
+class Temperature:
+    """Keeps a fading log loss for each of a range of temperatures, and applies the best. It keeps no rows.
+
+    >>> temperature, unanimous = Temperature(), np.tile([1.0, 0.0], (100, 1))
+    >>> temperature.update(unanimous, np.repeat([0, 1], [80, 20]))
+    >>> temperature.apply(unanimous[:1]).round(1).tolist()
+    [[0.8, 0.2]]
+    """
+
+    def __init__(self) -> None:
+        self.losses = np.log(_POWERS) ** 2 / 2  # a weak preference for the shares as they are
+
+    @property
+    def value(self) -> float:
+        """The temperature: above 1 it softens the shares, and below 1 it sharpens them."""
+        return float(1 / _POWERS[self.losses.argmin()])
+
+    def update(self, shares: Floats, truth: Integers) -> None:
+        """Learn from the vote, (rows, classes), on rows that the voters had not seen, and their codes."""
+        step = len(truth) // _SAMPLE + 1
+        logits, codes = _logits(shares[::step]), truth[::step]
+        totals = np.log(np.exp(logits.T[:, None] * _POWERS[:, None]).sum(axis=0)).sum(axis=1)
+        losses = totals - _POWERS * logits[np.arange(len(codes)), codes].sum()
+        self.losses = self.losses * np.exp(-len(codes) / _MEMORY) + losses
+
+    def apply(self, shares: Floats) -> Floats:
+        """Return probabilities, (rows, classes), in the same order as the shares."""
+        odds = np.exp(_logits(shares) / self.value)
+        probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return probabilities
+
+
+def _logits(shares: Floats) -> Floats:
+    logits: Floats = np.log(shares + _FLOOR / shares.shape[1])
+    logits -= logits.max(axis=1, keepdims=True)
+    return logits
