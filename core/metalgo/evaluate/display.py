@@ -13,11 +13,15 @@ _WORDS = 2  # the name and the kind are set to the left, and the figures to the 
 
 
 def as_text(comparison: Comparison) -> str:
-    table = [[_printable(cell) for cell in line] for line in _cells(comparison)]
+    return "\n".join([*aligned(_cells(comparison)), *map(_printable, _notes(comparison))])
+
+
+def aligned(cells: list[list[str]]) -> list[str]:
+    """The lines of a table whose rows are a name, a kind and figures."""
+    table = [[_printable(cell) for cell in line] for line in cells]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     formats = [f"{'<' if place < _WORDS else '>'}{width}" for place, width in enumerate(widths)]
-    lines = ["  ".join(map(format, line, formats)).rstrip() for line in table]
-    return "\n".join([*lines, *map(_printable, _notes(comparison))])
+    return ["  ".join(map(format, line, formats)).rstrip() for line in table]
 
 
 def as_html(comparison: Comparison) -> str:
