@@ -1,1 +1,9 @@
 from .base import IncrementalEnsemble as IncrementalEnsemble
+from .compose import Compose as Compose
+from .compose import FastCompose as FastCompose
+from .hellinger import HellingerDetector as HellingerDetector
+from .imbalance import LearnCDS as LearnCDS
+from .imbalance import LearnNIE as LearnNIE
+from .level_iw import LevelIW as LevelIW
+from .nse import LearnNSE as LearnNSE
+from .ridge import RunningRidge as RunningRidge
