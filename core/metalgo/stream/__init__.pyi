@@ -1,9 +1,12 @@
 from .base import IncrementalEnsemble as IncrementalEnsemble
 from .compose import Compose as Compose
 from .compose import FastCompose as FastCompose
+from .evaluation import prequential as prequential
 from .hellinger import HellingerDetector as HellingerDetector
+from .history import History as History
 from .imbalance import LearnCDS as LearnCDS
 from .imbalance import LearnNIE as LearnNIE
 from .level_iw import LevelIW as LevelIW
 from .nse import LearnNSE as LearnNSE
+from .redeployment import Redeployer as Redeployer
 from .ridge import RunningRidge as RunningRidge

@@ -65,8 +65,7 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn one batch of any size. New classes may come at any time; `classes` only announces them."""
         first = not self.__sklearn_is_fitted__()
-        if self.max_members is not None:
-            self._check_count("max_members")
+        self._member_limit()
         labels = self._checked_labels(y)
         X = self._checked_rows(X, reset=first)
         check_consistent_length(X, labels)
@@ -121,9 +120,15 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
         """Return a figure for each member; the lowest is pruned first, and of equals the oldest."""
         return self._weights()
 
+    def _member_limit(self) -> int | None:
+        if self.max_members is not None:
+            self._check_count("max_members")
+        return self.max_members
+
     def _prune(self) -> None:
         """Drop members down to `max_members`, but never the last one that knows a class."""
-        while self.max_members is not None and len(self.members_) > self.max_members:
+        limit = self._member_limit()
+        while limit is not None and len(self.members_) > limit:
             knows = self._knowledge()
             needed = knows[:, knows.sum(axis=0) == 1].any(axis=1)
             if needed.all():
