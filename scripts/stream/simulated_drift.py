@@ -57,6 +57,26 @@ def turning_moons(random: np.random.Generator) -> Batches:
     return batches
 
 
+def turning_gears(random: np.random.Generator) -> Batches:
+    batches = []
+    for time in TIMES:
+        y, tooth = random.integers(2, size=400), random.integers(4, size=400)
+        spokes = np.where(y[:, None], ring(4, 1, time)[tooth], ring(4, 1, 0.125 - time)[tooth])
+        batches.append((random.normal(spokes * random.random((400, 1)) + np.outer(y, [1.8, 0]), 0.04), y))
+    return batches
+
+
+def skewed_walk(random: np.random.Generator) -> Batches:
+    """Four classes of ten skewed, correlated features, which jump at random and shrink."""
+    centres, mixing = random.normal(0, 1.1, (4, 10)), np.eye(10) + random.normal(0, 0.2, (4, 10, 10))
+    y, batches = np.repeat(range(4), 50), []
+    for _ in range(10):
+        noise = np.einsum("ri,rij->rj", random.standard_t(5, (200, 10)), mixing[y]) * 0.7
+        batches.append((np.exp(0.3 * (centres[y] + noise)), y))
+        centres = centres + random.normal(-0.15, 0.4, centres.shape)
+    return batches
+
+
 def drifting_table(X: Array, y: Array, random: np.random.Generator) -> Batches:
     """Resample a table while all classes move one way, and each class a way of its own."""
     spread = np.mean([X[y == label].std(axis=0) for label in np.unique(y)], axis=0)
@@ -71,6 +91,7 @@ def drifting_table(X: Array, y: Array, random: np.random.Generator) -> Batches:
 def simulated_streams(seed: int) -> dict[str, Batches]:
     random = np.random.default_rng(seed)
     streams = {name: moving_clusters(name, random) for name in PATHS} | {"moons": turning_moons(random)}
+    streams |= {"gears": turning_gears(random), "skewed walk": skewed_walk(random)}
     for load in (load_iris, load_wine, load_breast_cancer, load_digits):
         streams[load.__name__.removeprefix("load_")] = drifting_table(*load(return_X_y=True), random)
     return streams

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scripts.public_data import DATA
+from scripts.stream.simulated_drift import Array, Batches, simulated_streams
 from sklearn.neighbors import KNeighborsClassifier
 
 from metalgo.stream import Compose, FastCompose, HellingerDetector, LevelIW
-from scripts.public_data import DATA
-from scripts.stream.simulated_drift import Array, Batches, simulated_streams
 
 BATCH_ROWS = {"1cdt": 160, "2cdt": 160, "ug_2c_2d": 1000, "keystroke": 200}
 METHODS: dict[str, Callable[[int], Any]] = {

@@ -24,7 +24,7 @@ class FastCompose(UnlabelledDriftClassifier):
     estimator : classifier, optional
         Label each batch by self-training this classifier, on the scaled features.
     n_clusters : int, optional
-        Label each batch as published, by k-means with this many clusters.
+        Label each batch as published, by k-means with this many clusters, or one a class if that is more.
     random_state : int, RandomState or None, default=0
 
     Attributes
@@ -59,13 +59,9 @@ class FastCompose(UnlabelledDriftClassifier):
             return SelfTraining(X, codes, self.estimator, self._seed)
         if self.estimator is not None:
             raise UsageError("estimator and n_clusters each choose the learner, and both are set; drop one")
-        n_classes = len(self.classes_)
-        if not isinstance(self.n_clusters, Integral) or self.n_clusters < n_classes:
-            raise UsageError(
-                f"n_clusters must be a whole number, at least the {n_classes} classes, "
-                f"not {self.n_clusters!r}; leave it out to have it chosen"
-            )
-        return ClusterAndLabel(X, codes, int(self.n_clusters), self._seed)
+        if not isinstance(self.n_clusters, Integral) or self.n_clusters < 1:
+            raise UsageError(f"n_clusters must be a positive whole number or None, not {self.n_clusters!r}")
+        return ClusterAndLabel(X, codes, max(int(self.n_clusters), len(self.classes_)), self._seed)
 
 
 class Compose(FastCompose):

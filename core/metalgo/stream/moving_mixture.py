@@ -14,6 +14,8 @@ VARIANCE_FLOOR = 1e-3  # Features arrive in units of the spread within a class.
 MAX_CLUSTERS = 6
 MAX_STEPS = 15
 ANCHOR_ROWS = 2  # A cluster's expected position counts as this many rows.
+MAX_OVERLAP = 0.05
+SPLIT_GAP = 4  # In standard deviations; the halves of a Gaussian are 2.7 apart, and of a box 3.5.
 ABSENT_SHARE = 0.2  # With less than this share of its usual rows, a cluster waits where it is.
 
 
@@ -88,8 +90,11 @@ class MovingMixture:
 
     def centred_on(self, X: Floats, codes: Integers) -> Self:
         """Move each cluster to the middle of its rows among the labelled rows given."""
-        own = np.where(codes[:, None] == self.owners, self.membership(X), 0)
-        means = (own.T @ X + self.means) / (own.sum(axis=0) + 1)[:, None]
+        membership = self.membership(X)
+        own = np.where(codes[:, None] == self.owners, membership, 0)
+        middles = (own.T @ X + self.means) / (own.sum(axis=0) + 1)[:, None]
+        # Hard labels push overlapping clusters apart, so those keep their own estimate.
+        means = np.where(_overlap(membership)[:, None] < MAX_OVERLAP, middles, self.means)
         return replace(self, means=means)
 
     def follow(self, X: Floats, seeds: Floats) -> Self:
@@ -105,6 +110,27 @@ class MovingMixture:
                     break
         return replace(moved, velocities=(self.velocities + moved.means - self.means) / 2)
 
+    def split(self, X: Floats) -> Self:
+        """Divide the first cluster whose rows have come apart along its longest axis, if any has."""
+        clusters = self.membership(X).argmax(axis=1)
+        for cluster in np.flatnonzero(np.bincount(self.owners)[self.owners] < MAX_CLUSTERS):
+            rows = X[clusters == cluster]
+            along = (rows - self.means[cluster]) @ np.linalg.eigh(self.covariances[cluster])[1][:, -1]
+            low, high = along[along <= 0], along[along > 0]
+            if min(len(low), len(high)) < 3 * X.shape[1] + 15:
+                continue
+            if high.mean() - low.mean() > SPLIT_GAP * np.sqrt((low.var() + high.var()) / 2 + VARIANCE_FLOOR):
+                halves = self._of_groups(rows, (along > 0).astype(int))
+                order = np.r_[np.delete(np.arange(len(self.owners)), cluster), cluster, cluster]
+                return type(self)(
+                    self.owners[order],
+                    np.hstack([self.shares[order[:-2]], self.shares[cluster] * halves.shares]),
+                    np.vstack([self.means[order[:-2]], halves.means]),
+                    np.vstack([self.covariances[order[:-2]], halves.covariances]),
+                    self.velocities[order],
+                )
+        return self
+
     def _credible_velocities(self, counts: Floats) -> Floats:
         """Shrink to nothing the velocities that sampling noise would explain."""
         noise = np.trace(self.covariances, axis1=1, axis2=2) / counts
@@ -119,8 +145,9 @@ class MovingMixture:
         present = membership.sum(axis=0) >= ABSENT_SHARE * usual
         membership *= present
         weights = membership * (TAIL_DEGREES + X.shape[1]) / (TAIL_DEGREES + distances)
-        pull = weights.sum(axis=0) + ANCHOR_ROWS
-        means = (weights.T @ X + ANCHOR_ROWS * expected) / pull[:, None]
+        # Where clusters overlap the rows say little about which is which, and momentum decides.
+        anchor = (ANCHOR_ROWS + 4 * usual * _overlap(membership) ** 3)[:, None]
+        means = (weights.T @ X + anchor * expected) / (weights.sum(axis=0)[:, None] + anchor)
         means[~present] = self.means[~present]
         if not reshape:
             return replace(current, means=means)
@@ -135,6 +162,11 @@ class MovingMixture:
         )
         covariances = novelty * seen + (1 - novelty) * self.covariances
         return replace(current, shares=shares, means=means, covariances=covariances)
+
+
+def _overlap(membership: Floats) -> Floats:
+    """Return the share of each cluster's rows that other clusters claim."""
+    return np.asarray((membership * (1 - membership)).sum(axis=0) / (membership.sum(axis=0) + 1e-9))
 
 
 def _scatter(X: Floats, weights: Floats, means: Floats) -> Floats:

@@ -24,7 +24,7 @@ class MixtureLearner:
         self.mixture = MovingMixture.of_classes(X, codes, seed)
 
     def adapt(self, retained: Floats, codes: Integers, batch: Floats) -> None:
-        self.mixture = self.mixture.follow(batch, self.mixture.centred_on(retained, codes).means)
+        self.mixture = self.mixture.follow(batch, self.mixture.centred_on(retained, codes).means).split(batch)
 
     def predict(self, X: Floats) -> Integers:
         return self.mixture.predict(X)
