@@ -9,11 +9,8 @@ or their order depend on how equal distances are broken, or if no member has any
 Ties among the validation rows also shift what META-DES learns, and are not set aside.
 """
 
-import os
-import subprocess
 import sys
 import time
-import venv
 import warnings
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
@@ -21,7 +18,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scripts.public_data import BUILD, DATA, ROOT
+from scripts.peers import rerun_beside
+from scripts.public_data import DATA
 from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.model_selection import train_test_split
@@ -106,19 +104,9 @@ def measure(name: str) -> Iterator[dict[str, Any]]:
                 yield row
 
 
-def rerun_beside_deslib() -> int:
-    home = BUILD / "deslib"
-    python = home / "bin" / "python"
-    venv.create(home, with_pip=not python.exists())
-    subprocess.run([python, "-m", "pip", "install", "--quiet", *PACKAGES], check=True)
-    paths = os.pathsep.join(map(str, (ROOT, ROOT / "core")))
-    environment = os.environ | {"PYTHONPATH": paths, "NUMBA_CACHE_DIR": str(home / "numba")}
-    return subprocess.run([python, __file__, *sys.argv[1:]], env=environment, check=False).returncode
-
-
 def main() -> None:
     if not find_spec("deslib"):
-        sys.exit(rerun_beside_deslib())
+        sys.exit(rerun_beside("deslib", PACKAGES))
     warnings.simplefilter("ignore")  # DESlib's use of deprecated methods
     with threadpool_limits(1):
         for name in sys.argv[1:] or SETS:

@@ -140,7 +140,7 @@ class Committee:
 def smote(rows: Floats, count: int, generator: np.random.Generator) -> Floats:
     """Return `count` points, each between a row and one of its five nearest (Chawla et al., 2002).
 
-    Distances are in standard deviations. A lone row is repeated, and a value missing at either end is missing.
+    Distances are in standard deviations. A lone row is repeated. A gap at either end stays a gap.
 
     >>> smote(np.array([[0.0, 7], [1, 7]]), 3, np.random.default_rng(0))[:, 1].tolist()
     [7.0, 7.0, 7.0]
