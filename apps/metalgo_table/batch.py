@@ -19,8 +19,6 @@ from metalgo_table.options import Files, Sources
 
 ROWS_AT_ONCE = 20_000  # what every engine says of each row takes far more memory than the row
 
-_FEW_CATEGORIES, _MOST_UNSEEN_SHARE = 12, 0.5
-
 
 def table_batch(paths: Sequence[Path], files: Files, choice: Choice, outside: Outside) -> Batch:
     if choice.profile is None:
@@ -48,7 +46,7 @@ def _process(profile: Path, using: str | None, files: Files, sources: Sources, j
     return Result(
         {"rows": len(labels), "confidence": round(float(confidence.mean()), 3)},
         report.prediction_blocks(labels, scores, rows, model) if job.wants_report else [],
-        [*frame.attrs["notes"], *_gaps(rows), *_recoded_columns(frame, model), *failures],
+        [*frame.attrs["notes"], *_gaps(rows), *model.unseen_categories(frame), *failures],
     )
 
 
@@ -73,17 +71,3 @@ def _gaps(rows: Sequence[int]) -> list[str]:
     if gap is None:
         return []
     return [f"row {gap} holds no data; delete such rows before you paste the predictions beside the table"]
-
-
-def _recoded_columns(frame: Any, model: TableModel) -> list[str]:
-    """Warn of a column whose few categories have mostly been replaced by others."""
-    warnings, codes = [], model.encoding.codes
-    for name in model.categories:
-        known, cells = codes[name].levels, frame[name].dropna()
-        unseen = cells[~cells.isin(known)]
-        if len(known) <= _FEW_CATEGORIES and len(unseen) > _MOST_UNSEEN_SHARE * len(cells):
-            warnings.append(
-                f"{len(unseen):,} of {len(frame):,} rows have a category in {name!r} that the profile "
-                f"does not know, such as {unseen.iloc[0]!r}"
-            )
-    return warnings

@@ -1,5 +1,8 @@
 """`metalgo table`. Pandas and the engines are imported only once a command starts work."""
 
+from dataclasses import replace
+from itertools import count
+from os.path import lexists
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +17,19 @@ from metalgo_kit.inputs import find_inputs
 from metalgo_kit.options import AIM, CHOICE, COMMON, Aim, Choice, Common, OutputFile, OutputFolder
 from metalgo_kit.outside import OUTSIDE, Outside
 from metalgo_table import io
-from metalgo_table.options import FILES, ROLES, Data, Files, Roles, Sources
+from metalgo_table.options import (
+    FILES,
+    ROLES,
+    STREAMING,
+    Data,
+    Files,
+    ReportFile,
+    Roles,
+    Sources,
+    Streaming,
+    Target,
+    Text,
+)
 
 if TYPE_CHECKING:
     from metalgo_kit.report import Block
@@ -85,7 +100,7 @@ def fit(
     )
     io.remembering(model, files).save(out)
     assert model.comparison is not None
-    remarks = [f"The profile answers with {model.chosen}.", f"Use it with --profile {out}"]
+    remarks = [report.choice(model, asked=bool(choice.using) or aim != AIM), f"Use it with --profile {out}"]
     title = f"{data.name}: fit"
     return report.show(model.comparison, frame, target, groups, model, common, title=title, remarks=remarks)
 
@@ -115,6 +130,35 @@ def run(
     )
 
 
+@app.command
+def stream(
+    data: Data,
+    /,
+    *,
+    target: Target = None,
+    text: Text = (),
+    out: ReportFile = None,
+    plan: Streaming = STREAMING,
+    files: Files = FILES,
+    common: Common = COMMON,
+) -> ExitStatus:
+    """Take the rows in order, predict each batch before learning from it, and report accuracy over time."""
+    from metalgo_table import stream_report, streaming
+    from metalgo_table.stream_rows import StreamRows
+
+    if out and common.report:
+        raise UsageError("-o and --report both name the report; give one of them")
+    report = out or common.report or _report_name(data, force=common.force)
+    _prepare(data, None, CHOICE, OUTSIDE, replace(common, report=report))
+    learners = streaming.learners_for(plan)
+    frame, target, _ = Roles(target=target, text=text).read(data, files)
+    size = plan.batch_size or streaming.usual_batch_size(len(frame))
+    plan, rows = replace(plan, batch_size=size), StreamRows.read(frame, target, size)
+    history = streaming.follow(rows, learners, plan, common)
+    stream_report.show(history, rows, plan, common, title=f"{data.name}: stream", report=report)
+    return ExitStatus.DONE
+
+
 def list_engines() -> list[EngineStatus]:
     return [EngineStatus(name, description) for name, description in table.ENGINES.items()]
 
@@ -140,6 +184,13 @@ def demo(out: Path, common: Common) -> "list[Block]":
         *demo_batch(batch, find_inputs([folder / "new-pumps.csv"], io.is_input), out, common),
         Section("Engines against patterns", report.fit_blocks(model, frame)),
     ]
+
+
+def _report_name(data: Path, *, force: bool) -> Path:
+    """NAME.stream.html in the working folder or, if that is taken, NAME.stream-2.html and so on."""
+    stem = Path(data.name.removesuffix(".gz")).stem
+    names = (Path(f"{stem}.stream{f'-{number}' if number > 1 else ''}.html") for number in count(1))
+    return next(name for name in names if force or not lexists(name))
 
 
 def _prepare(data: Path, out: Path | None, choice: Choice, outside: Outside, common: Common) -> Sources:

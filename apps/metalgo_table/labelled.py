@@ -60,7 +60,7 @@ class Labelled:
     def read(cls, data: Data, target: str, groups: str | None = None) -> Labelled:
         target, groups = str(target), None if groups is None else str(groups)
         frame, kept = labelled_rows(data, target, groups)
-        codes, classes = _classes(frame[target])
+        codes, classes = classes_of(frame[target])
         useless = {name: uselessness(frame[name]) for name in frame.columns if name not in (target, groups)}
         columns = {name: kind_of(frame[name]) for name, reason in useless.items() if not reason}
         remarks = [
@@ -96,7 +96,7 @@ def left_out(data: Data, frame: pd.DataFrame, kept: Mask, target: str) -> list[s
     return remarks
 
 
-def _classes(labels: pd.Series[Any]) -> tuple[Integers, list[Any]]:
+def classes_of(labels: pd.Series[Any]) -> tuple[Integers, list[Any]]:
     values = labels.tolist()
     if not set(map(type, values)) <= {str, int, float, bool}:
         values = as_categories(labels).tolist()

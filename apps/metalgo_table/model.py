@@ -19,7 +19,7 @@ from metalgo.run import Run
 from metalgo.tasks.scores import Scores
 from metalgo.trace import Trace
 from metalgo_table import io
-from metalgo_table.columns import Kind, require
+from metalgo_table.columns import Kind, as_categories, require
 from metalgo_table.encoding import Encoding, read_cells
 from metalgo_table.labelled import Data, as_frame
 from metalgo_table.outside import Outside, consult
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 APP = "table"
 
 _SETTINGS = {"target", "classes", "chosen", "encoding", "tested", "calibrated", "seen"}
+_FEW_CATEGORIES, _MOST_UNSEEN_SHARE = 12, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Predictions:
     """For each row: its label, as typed in the training table, and the chance that this is right.
 
     `scores` is (rows, classes), in the order of `classes`, and each row sums to 1. `trace` has what each
-    engine said.
+    engine said, and `warnings` name the columns whose categories are mostly new.
     """
 
     labels: Objects
@@ -45,6 +46,7 @@ class Predictions:
     scores: Floats
     classes: Sequence[Any]
     trace: Trace = field(repr=False)
+    warnings: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -96,13 +98,27 @@ class TableModel:
         systems, task = self.profile.settings["calibrated"], Scores(self.classes)
         if (system := systems.get(using or self.chosen)) is None:
             raise UsageError(f"There is no engine or pattern {using!r}; choose from {', '.join(systems)}.")
-        frame = io.read_for(self, data) if isinstance(data, str | PathLike) else data
-        run = self.run(as_frame(frame), [system], task)
+        frame = as_frame(io.read_for(self, data) if isinstance(data, str | PathLike) else data)
+        run = self.run(frame, [system], task)
         outputs = objects(run.result(system))
         # Laplace's rule of succession: a few rows cannot prove that a model is never wrong.
         doubt = 2 / (self.profile.settings["tested"] + 2)
         scores = (1 - doubt) * task.matrix(outputs) + doubt / len(self.classes)
-        return Predictions(task.decisions(outputs), scores.max(axis=1), scores, self.classes, run.trace)
+        labels, warnings = task.decisions(outputs), self.unseen_categories(frame)
+        return Predictions(labels, scores.max(axis=1), scores, self.classes, run.trace, warnings)
+
+    def unseen_categories(self, frame: pd.DataFrame) -> list[str]:
+        """Warn of each column whose few categories have mostly been replaced by others."""
+        warnings, codes = [], self.encoding.codes
+        for name in self.categories:
+            known, cells = codes[name].levels, pd.Series(as_categories(frame[name]))
+            unseen = cells[~cells.isin([*known, ""])]
+            if len(known) <= _FEW_CATEGORIES and len(unseen) > _MOST_UNSEEN_SHARE * (cells != "").sum():
+                warnings.append(
+                    f"{len(unseen):,} of {len(frame):,} rows have a category in {name!r} that the profile "
+                    f"does not know, such as {unseen.iloc[0]!r}"
+                )
+        return warnings
 
     def run(self, frame: pd.DataFrame, systems: Sequence[Engine], task: Scores) -> Run:
         """Return a run over the encoded rows, which knows the answers of the outside engines in `systems`."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from metalgo_table.model import TableModel
 
 Data = Annotated[Path, Parameter(metavar="FILE", help="A CSV or Excel table with a row of headings.")]
+Target = Annotated[str | None, Parameter(metavar="COLUMN", help="The column to predict.")]
+Text = Annotated[
+    Sequence[str],
+    Parameter(metavar="COLUMN", show_default=False, help="Read a column's numbers as categories."),
+]
+ReportFile = Annotated[
+    Path | None,
+    Parameter(name=["--out", "-o"], metavar="FILE.html", help="The report. Default: NAME.stream.html."),
+]
 
 
 @Parameter(name="*", group="Files")
@@ -33,15 +42,12 @@ class Files(io.Dialect):
 @Parameter(name="*", group="Columns")
 @dataclass(frozen=True, kw_only=True)
 class Roles:
-    target: Annotated[str | None, Parameter(metavar="COLUMN", help="The column to predict.")] = None
+    target: Target = None
     groups: Annotated[
         str | None,
         Parameter(metavar="COLUMN", help="Keep the rows of a group, such as a patient, together in testing."),
     ] = None
-    text: Annotated[
-        Sequence[str],
-        Parameter(metavar="COLUMN", show_default=False, help="Read a column's numbers as categories."),
-    ] = ()
+    text: Text = ()
 
     def read(
         self, path: Path, files: Files, model: "TableModel | None" = None
@@ -59,6 +65,32 @@ class Roles:
             warn(f"{path}: {note}")
         groups = self.groups and io.find_column(frame.columns, self.groups)
         return frame, io.find_column(frame.columns, target), groups
+
+
+@Parameter(name="*", group="Stream")
+@dataclass(frozen=True, kw_only=True)
+class Streaming:
+    batch_size: Annotated[
+        int | None,
+        Parameter(metavar="ROWS", help="Rows to predict before learning from them. Default: about 1%."),
+    ] = None
+    using: Annotated[
+        Sequence[str],
+        Parameter(metavar="NAME", show_default=False, help="A learner, such as nse. Repeatable."),
+    ] = ()
+    member: Annotated[
+        Literal["logistic", "naive-bayes", "tree"] | None,
+        Parameter(help="The classifier that learns each batch. Default: the learner's own."),
+    ] = None
+    withhold_labels: Annotated[bool, Parameter(help="Give the learners only the first batch's labels.")] = (
+        False
+    )
+
+    def __post_init__(self) -> None:
+        if self.batch_size is not None and self.batch_size < 2:
+            raise UsageError(f"--batch-size must be at least 2, not {self.batch_size}; try 100")
+        if self.member and self.withhold_labels:
+            raise UsageError("the learners of --withhold-labels have no members; leave out --member")
 
 
 @dataclass(frozen=True)
@@ -93,3 +125,4 @@ class Sources:
 # The values of a command's parameters when none of their options is given.
 FILES = Files()
 ROLES = Roles()
+STREAMING = Streaming()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,22 @@ def show(
     for warning in comparison.warnings:
         warn(warning)
     more = _explanation(comparison, frame, target, groups, model) if common.report else []
+    comparison = replace(comparison, warnings=[*frame.attrs["notes"], *comparison.warnings])
     return present(comparison, LAYOUT, common, title=title, remarks=remarks, more=more)
+
+
+def choice(model: TableModel, *, asked: bool) -> str:
+    """Say what answers and, if the table shows a rival as good and the user has not `asked` for it, why."""
+    assert model.comparison is not None
+    answer, chosen = f"The profile answers with {model.chosen}", model.comparison[model.chosen]
+    rivals = [row for row in model.comparison.rows if row.kind != "ceiling" and row is not chosen]
+    if asked or all(row.errors > chosen.errors for row in rivals):
+        return f"{answer}."
+    rival = min(rivals, key=lambda row: row.errors).name
+    return (
+        f"{answer}, since the fewest errors are often luck, and {rival} does not give clearly better "
+        f"probabilities. To take that instead, add --using {rival}."
+    )
 
 
 def fit_blocks(model: TableModel, frame: Any) -> list[Block]:

@@ -1,11 +1,11 @@
-"""Simulate the bundled table: `python -m scripts.table.samples`. No real pump is behind it."""
+"""Simulate the bundled tables: `python -m scripts.table.samples`. No real pump or kiln is behind them."""
 
 import numpy as np
 import pandas as pd
 from scripts.public_data import ROOT
 
 FOLDER = ROOT / "sample_data" / "table"
-LABELLED, NEW = 900, 12
+LABELLED, NEW, FIRINGS = 900, 12, 2000
 MODELS = {"K40": 0.0, "K55": 0.6, "M20": -0.5, "R8": 0.2}  # and how much each shakes when sound
 FLUIDS = {"water": 0.0, "brine": 0.5, "slurry": 1.2}  # and how much each wears a seal
 
@@ -43,11 +43,40 @@ def simulate(count: int, seed: int) -> pd.DataFrame:
     return table
 
 
+def simulate_drift(count: int, seed: int) -> pd.DataFrame:
+    """Hourly checks on a kiln. What cracks a tile changes slowly, and a new clay brings a new fault."""
+    rng = np.random.default_rng(seed)
+    age = np.linspace(0, 1, count)
+    is_late = age > 0.6
+    heat, damp, speed = rng.normal(size=(3, count))
+    damp += 2 * is_late
+    clay = np.where(is_late & (rng.random(count) < 0.5), "stoneware", rng.choice(["red", "white"], count))
+    risks = {
+        "sound": np.full(count, 1.0),
+        "cracked": np.cos(2.5 * age) * heat + np.sin(2.5 * age) * speed + 0.5 * (clay == "white"),
+        "warped": np.where(is_late, damp - 2.5 + (clay == "stoneware"), -np.inf),
+    }
+    drawn = np.column_stack(list(risks.values())) + 0.15 * rng.gumbel(size=(count, len(risks)))
+    table = pd.DataFrame(
+        {
+            "fired": pd.date_range("2025-01-01", periods=count, freq="h").strftime("%Y-%m-%d %H:%M"),
+            "clay": clay,
+            "heat C": np.round(1050 + 20 * heat).astype(int),
+            "moisture %": np.round(6 + 0.8 * damp, 1),
+            "belt m/h": np.round(30 + 3 * speed, 1),
+            "tile": np.array(list(risks))[drawn.argmax(axis=1)],
+        }
+    )
+    table["moisture %"] = table["moisture %"].mask(rng.random(count) < 0.03)
+    return table
+
+
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     table = simulate(LABELLED + NEW, seed=0)
     table[:LABELLED].to_csv(FOLDER / "pumps.csv", index=False, lineterminator="\n")
     table[LABELLED:].drop(columns="state").to_csv(FOLDER / "new-pumps.csv", index=False, lineterminator="\n")
+    simulate_drift(FIRINGS, seed=0).to_csv(FOLDER / "kiln.csv", index=False, lineterminator="\n")
 
 
 if __name__ == "__main__":

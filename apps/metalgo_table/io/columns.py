@@ -22,6 +22,7 @@ class Context:
     dialect: Dialect
     mark: str | None
     notes: list[str] = field(default_factory=list)
+    dates: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,7 @@ class _Reading:
             raise self.column.error(self.strays[0], f"which holds {kind}; {', '.join(ways)}")
         if self.is_dated:
             self._check_order()
+            self.context.dates.append(self.column.name)
         else:
             self._check_marks()
             self._check_units()

@@ -45,8 +45,9 @@ def read_table(
 
     Numbers and dates become floats, with NaN for empty cells; other columns become text, with NA. The columns
     named in `text` stay as typed. A `schema`'s columns come under its names and as it types them, and the
-    rest only if `others` are asked for. `attrs["notes"]` says what was left out or respelled, and
-    `attrs["headings"]` lists all columns. If `numbered`, the index has the rows' numbers in a spreadsheet.
+    rest only if `others` are asked for. `attrs["notes"]` says what was left out or respelled,
+    `attrs["headings"]` lists all columns, and `attrs["dates"]` those that spell dates. If `numbered`, the
+    index has the rows' numbers in a spreadsheet.
 
     >>> from metalgo_kit.apps import sample_folder
     >>> read_table(sample_folder("table") / "pumps.csv", text=["state"]).shape
@@ -76,7 +77,7 @@ def read_table(
                 columns[name] = as_categories(column) if (found := numbers_if_any(column)) is None else found
     rows = body.index + grid.first_row if numbered else range(len(body))
     frame = pd.DataFrame(columns, index=rows, copy=False)
-    frame.attrs.update(notes=context.notes, headings=names)
+    frame.attrs.update(notes=context.notes, headings=names, dates=context.dates)
     return frame
 
 

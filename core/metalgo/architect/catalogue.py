@@ -59,10 +59,9 @@ def shortcuts(engines: Sequence[Engine], thorough: Engine, evidence: Evidence) -
         ):
             said = evidence.trial(first).outputs
             sureness = confidence(said[~failed(said)])
-            for least in (
-                np.unique(np.quantile(sureness, _DOUBTED)) if len(sureness) and np.ptp(sureness) else ()
-            ):
-                name = f"{first.name} if sure to {least:.6g}, else {thorough.name}"
+            cuts = np.quantile(sureness, _DOUBTED).tolist() if len(sureness) and np.ptp(sureness) else []
+            for least, doubted in dict(zip(cuts, _DOUBTED, strict=False)).items():
+                name = f"{first.name}, or {thorough.name} for the least sure {doubted:.0%}"
                 patterns.append(Cascade([first, thorough], name=name, least=float(least)))
     return patterns
 

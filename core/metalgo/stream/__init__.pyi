@@ -2,11 +2,16 @@ from .base import IncrementalEnsemble as IncrementalEnsemble
 from .compose import Compose as Compose
 from .compose import FastCompose as FastCompose
 from .evaluation import prequential as prequential
+from .fusion import DataFusion as DataFusion
 from .hellinger import HellingerDetector as HellingerDetector
 from .history import History as History
 from .imbalance import LearnCDS as LearnCDS
 from .imbalance import LearnNIE as LearnNIE
+from .learnpp import LearnPP as LearnPP
 from .level_iw import LevelIW as LevelIW
+from .missing_features import LearnMF as LearnMF
+from .new_classes import LearnNC as LearnNC
+from .new_classes import LearnUDNC as LearnUDNC
 from .nse import LearnNSE as LearnNSE
 from .redeployment import Redeployer as Redeployer
 from .ridge import RunningRidge as RunningRidge

@@ -1,0 +1,97 @@
+"""A drift alarm that calls the architect, so that the deployed pattern follows the data."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from metalgo.architect.ingestion import Architect, Decision
+from metalgo.architect.objective import LEAST_ERROR, Objective
+from metalgo.arrays import objects
+from metalgo.errors import InputError, UsageError
+from metalgo.evaluate.labelled import Cases
+from metalgo.stream.hellinger import HellingerDetector
+
+_LEAST_ROWS = 30  # fewer cannot tell one pattern from another
+
+
+class Redeployer:
+    """Combines ready engines, and has the `Architect` choose the pattern afresh whenever the data drift.
+
+    An alarm discards the rows from before it, and the architect searches on the batch that raised it. That
+    batch may be small, so it searches once more when `window` rows have come. No more rows are ever kept,
+    and between alarms nothing is searched. The engines themselves are never trained.
+
+    Args:
+        engines: fitted classifiers or functions of a row, by name.
+        detector: has `update(X) -> bool`, and is copied. By default a `HellingerDetector`.
+        window: the most rows that a search sees, at least 30.
+        objective: what the architect seeks.
+
+    After each batch, `alarm_` says whether it raised an alarm, and `searched_` whether the architect ran.
+    `decision_` is the latest `Decision`.
+
+    >>> X = np.random.default_rng(0).normal(size=(100, 2))
+    >>> engines = {"left": lambda row: int(row[0] > 0), "right": lambda row: int(row[1] > 0)}
+    >>> Redeployer(engines).partial_fit(X, (X[:, 1] > 0).astype(int)).decision_.system.name
+    'right'
+    """
+
+    def __init__(
+        self,
+        engines: Mapping[str, Any],
+        *,
+        detector: Any = None,
+        window: int = 1000,
+        objective: Objective = LEAST_ERROR,
+    ) -> None:
+        if window < _LEAST_ROWS:
+            raise UsageError(f"The window must hold {_LEAST_ROWS} rows or more; got {window}. Raise it.")
+        self.engines, self.window, self.objective = dict(engines), window, objective
+        self.detector_ = HellingerDetector() if detector is None else deepcopy(detector)
+        self._architect: Architect | None = None
+        self._recent: list[tuple[Any, Any]] | None = []  # None once a whole window has been searched
+        self._is_outdated = True
+
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """Watch one labelled batch, (rows, features), and redeploy if that is due."""
+        rows, truths = X.copy() if isinstance(X, pd.DataFrame) else np.array(X), objects(y).copy()
+        if len(rows) != len(truths):
+            raise InputError(f"Each row needs a label; got {len(rows):,} rows and {len(truths):,} labels.")
+        self.alarm_, self.searched_ = bool(self.detector_.update(rows)), False
+        if self.alarm_:
+            self._recent, self._is_outdated = [], True
+        if self._recent is not None:
+            self._recent.append((rows, truths))
+            count = sum(len(truths) for _, truths in self._recent)
+            is_due = self._is_outdated and count >= _LEAST_ROWS
+            if is_due or count >= self.window or self._architect is None:
+                self._search(self._recent)
+                self._is_outdated = count < _LEAST_ROWS
+            if count >= self.window:
+                self._recent = None
+        return self
+
+    def predict(self, X: Any) -> list[Any]:
+        """Return the deployed system's label for each row."""
+        return self._deployed.predict(X)
+
+    @property
+    def decision_(self) -> Decision:
+        return self._deployed.decisions[-1]
+
+    @property
+    def _deployed(self) -> Architect:
+        if self._architect is None:
+            raise UsageError("Nothing is deployed yet; give partial_fit a labelled batch.")
+        return self._architect
+
+    def _search(self, batches: list[tuple[Any, Any]]) -> None:
+        parts, truths = zip(*batches, strict=True)
+        rows: Any = pd.concat(parts) if isinstance(parts[0], pd.DataFrame) else np.concatenate(parts)
+        cases = Cases(rows[-self.window :].copy(), np.concatenate(truths)[-self.window :].copy())
+        architect = Architect(cases, objective=self.objective)
+        architect.ingest(self.engines)
+        self._architect, self.searched_ = architect, True

@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from metalgo.errors import UsageError
+from metalgo.stream import Redeployer
+
+ENGINES = {"left": lambda row: int(row[0] > 0), "right": lambda row: int(row[1] > 0)}
+
+
+class JumpInThirdColumn:
+    level = 0
+
+    def update(self, X):
+        before, self.level = self.level, np.asarray(X)[:, 2].mean()
+        return abs(self.level - before) > 2
+
+
+def batches(count, size, *, drifted):
+    """The left column decides, until the third moves; then the right one does."""
+    for X in np.random.default_rng(count).normal(size=(count, size, 3)):
+        X[:, 2] += 5 * drifted
+        yield X, (X[:, int(drifted)] > 0).astype(int)
+
+
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame])
+def test_an_alarm_replaces_the_system_and_only_a_window_is_kept(container):
+    redeployer, log = Redeployer(ENGINES, detector=JumpInThirdColumn(), window=150), []
+    for X, y in [*batches(5, 60, drifted=False), *batches(6, 60, drifted=True)]:
+        redeployer.partial_fit(container(X), y)
+        log.append((redeployer.alarm_, redeployer.searched_, redeployer.decision_.system.name))
+    alarms, searches, names = zip(*log, strict=True)
+    assert np.flatnonzero(alarms).tolist() == [5]
+    assert np.flatnonzero(searches).tolist() == [0, 2, 5, 7]
+    assert names == ("left",) * 5 + ("right",) * 6
+    assert redeployer.predict(container(X)) == y.tolist()
+    assert redeployer._recent is None
+    assert len(redeployer._architect.cases) == 150
+
+
+def test_small_batches_are_gathered_before_a_search():
+    redeployer = Redeployer(ENGINES).partial_fit(*next(batches(1, 200, drifted=False)))
+    searches = [redeployer.partial_fit(X, y).searched_ for X, y in batches(3, 20, drifted=True)]
+    assert searches == [False, True, False]
+    assert redeployer.decision_.system.name == "right"
+
+
+def test_nothing_answers_before_the_first_batch():
+    with pytest.raises(UsageError, match="Nothing is deployed"):
+        Redeployer(ENGINES).predict([[0, 0]])
