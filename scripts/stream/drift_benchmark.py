@@ -35,8 +35,8 @@ Rows = Iterator[dict[str, Any]]
 def stream(name: str) -> tuple[Floats, Integers]:
     if name not in SIMULATED:
         table = pd.read_csv(DATA / "tables" / "streams" / f"{name}.csv.gz")
-        y = np.unique(table.pop("class"), return_inverse=True)[1]
-        return np.ascontiguousarray(table, float), y
+        codes = np.unique(table.pop("class"), return_inverse=True)[1]
+        return np.ascontiguousarray(table, float), codes
     random, times = np.random.default_rng(0), np.arange(ROWS) / ROWS
     if name == "sea":  # after Street and Kim: a threshold that jumps three times, and 10% of labels wrong
         X = random.uniform(0, 10, (ROWS, 3))

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_array
 
-from metalgo.arrays import Floats, Integers
+from metalgo.arrays import Floats, Integers, Mask
 from metalgo.ensemble.members import rows_of
 from metalgo.ensemble.pool import Pool
 from metalgo.errors import UsageError
@@ -26,7 +26,7 @@ _MEASURES: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
 
 
 class _ForRareClasses(LearnNSE):
-    def _wants_member(self, truth: Integers, wrong: NDArray[np.bool_]) -> bool:
+    def _wants_member(self, truth: Integers, wrong: Mask) -> bool:
         """A batch of one class would add a vote against every rare class, so it must be news to count."""
         return bool((truth != truth[0]).any() or wrong.mean() > 0.5)
 
@@ -118,7 +118,7 @@ class LearnNIE(_ForRareClasses):
             classifiers.append(self._trained(rows_of(X, drawn), y[drawn]))
         return Committee(Pool.of(classifiers))
 
-    def _errors(self, votes: Integers, truth: Integers, wrong: NDArray[np.bool_]) -> Floats:
+    def _errors(self, votes: Integers, truth: Integers, wrong: Mask) -> Floats:
         present, counts = np.unique(truth, return_counts=True)
         named = votes[..., None] == present
         hits = (named & (truth[:, None] == present)).sum(axis=1)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.utils import check_array
 
-from metalgo.arrays import Floats, Integers
+from metalgo.arrays import Floats, Integers, Mask
 from metalgo.stream.base import IncrementalEnsemble, Member
 from metalgo.stream.ridge import RunningRidge
 
@@ -82,7 +82,7 @@ class LearnNSE(IncrementalEnsemble):
         truth = np.searchsorted(self.classes_, y)
         opinions = self._opinions([member.estimator for member in self.members_], X)
         shares = self._fused(opinions) if self.members_ else np.zeros((len(y), len(self.classes_)))
-        fair = self._knowledge().any(axis=0)[truth]
+        fair = self._knowledge()[:, truth].any(axis=0)
         wrong = ~fair | (shares.argmax(axis=1) != truth)
         lesson = self._lesson(X, y)
         newcomers = [self._recruit(*lesson)] if self._wants_member(truth, wrong) else []
@@ -100,7 +100,7 @@ class LearnNSE(IncrementalEnsemble):
         """Return the rows that members learn from a batch. They are judged on the batch itself."""
         return X, y
 
-    def _wants_member(self, truth: Integers, wrong: NDArray[np.bool_]) -> bool:
+    def _wants_member(self, truth: Integers, wrong: Mask) -> bool:
         return True
 
     def _recruit(self, X: Any, y: NDArray[Any]) -> Any:
@@ -108,7 +108,7 @@ class LearnNSE(IncrementalEnsemble):
             return RunningRidge(n_waves=self._estimator().n_waves).start(X, self.generator_).learn(X, y)
         return self._trained(X, y)
 
-    def _errors(self, votes: Integers, truth: Integers, wrong: NDArray[np.bool_]) -> Floats:
+    def _errors(self, votes: Integers, truth: Integers, wrong: Mask) -> Floats:
         """Return each frozen member's error, from its votes, (members, rows), and the ensemble's mistakes."""
         emphasis = np.where(wrong, 1.0, max(wrong.mean(), 1 / len(wrong)))
         errors: Floats = (votes != truth) @ emphasis / emphasis.sum()
@@ -173,4 +173,4 @@ class LearnNSE(IncrementalEnsemble):
             type(rows) is np.ndarray and rows.dtype == float and not np.isinf(rows).any()
         ):
             rows = check_array(rows, dtype=float, ensure_all_finite="allow-nan", estimator=self)
-        return np.require(rows, requirements="CW") if self._runs() else rows  # one compiled layout
+        return np.require(rows, requirements=["C", "W"]) if self._runs() else rows  # one compiled layout

@@ -38,13 +38,22 @@ class RunningRidge(ClassifiesByScores, BaseEstimator):  # type: ignore[misc]
     ['low', 'far']
     """
 
+    classes_: NDArray[Any]
+    centres_: Floats  # NaN for a column that has had no value
+    scales_: Floats  # 0 for a column that has not varied
+    projection_: Floats  # (columns, terms): the waves, the linear terms, and a place for the intercept
+    phases_: Floats
+    products_: Floats  # (terms, terms), of which the lower triangle is filled
+    targets_: Floats  # (terms, classes)
+
     def __init__(self, *, n_waves: int = 64, random_state: Any = None) -> None:
         self.n_waves = n_waves
         self.random_state = random_state
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Forget everything, and learn one batch."""
-        vars(self).pop("classes_", None)
+        if self.__sklearn_is_fitted__():
+            del self.classes_
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
