@@ -37,7 +37,7 @@ def main(seed: int = 0) -> dict[str, float]:
     fixed, watched = Architect(Cases(*first)), Redeployer(engines).partial_fit(*first)
     print(f"At first: {fixed.ingest(engines).system.name}")
 
-    systems = {"without the alarm": fixed, "with the alarm": watched}
+    systems: dict[str, Architect | Redeployer] = {"without the alarm": fixed, "with the alarm": watched}
     errors = dict.fromkeys(systems, 0.0)
     for batch in range(BATCHES):
         X, y = readings(random, BATCH, LOOSE if batch >= BATCHES // 2 else 0)

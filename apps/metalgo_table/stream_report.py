@@ -13,6 +13,7 @@ from metalgo_kit.report import Block, Details, KeyFigures, Paragraph, Picture, w
 from metalgo_kit.streams import say, say_json, warn
 from metalgo_kit.tables import Cell, Table
 from metalgo_kit.terminal import show_table
+from metalgo_table.io.names import listed
 from metalgo_table.options import Streaming
 from metalgo_table.stream_rows import StreamRows
 
@@ -32,6 +33,8 @@ def show(
         warn(warning)
     warnings, remarks = [*rows.notes, *rows.warnings], [_method(history, plan), _alarms(history)]
     write_report(report, title, _blocks(history, rows, warnings, remarks))
+    if unused := [name for name, use in rows.used.items() if use.startswith("left out")]:
+        remarks.append(f"Left out {listed(unused)}; the report says why.")
     if common.json:
         figures = asdict(history)
         result = {"rows": figures.pop("scores"), **figures, "batch_size": plan.batch_size}
@@ -77,7 +80,7 @@ def _table(history: History) -> Table:
 
 
 def _method(history: History, plan: Streaming) -> str:
-    member = plan.member or next(iter(history))
+    member = plan.member or history.scores[0].name
     baselines = (
         f"Only the first batch's labels were given: {NEWEST_MEMBER} is the nearest neighbour in that "
         f"batch, and {LAST_LABEL} repeats its last."

@@ -145,3 +145,17 @@ def test_the_demo_fits_and_predicts(tmp_path, monkeypatch):
     page = render_blocks(cli.demo(tmp_path, Common(jobs=1, quiet=True)))
     assert all(engine.name in page for engine in cli.list_engines())
     assert len((tmp_path / "new-pumps.predictions.csv").read_text().splitlines()) == 13
+
+
+def test_json_has_the_warnings_of_reading_and_of_fitting(table):
+    Path("known.csv").write_text(Path("known.csv").read_text() + "\nP60,s9,inf,A,-1")
+    warned = " ".join(json.loads(table(f"{FIT} --json").out)["warnings"])
+    assert "infinite values" in warned
+    assert "Left out 'name'" in warned
+
+
+def test_python_warns_of_unknown_categories_too(table):
+    table(FIT)
+    Path("new.csv").write_text("site,size,code\ns1,0,B\ns1,0,B\ns1,0,A\n")
+    (warning,) = TableModel.load("a.profile").predict("new.csv").warnings
+    assert warning.startswith("2 of 3 rows have a category in 'code'")

@@ -71,7 +71,7 @@ class History(Mapping[str, Score]):
         truth, batch = codes[rows], np.searchsorted(starts, rows, side="right") - 1
         said = np.array([predicted[rows] for predicted, _ in outcomes.values()])
         sizes = np.bincount(batch, minlength=len(starts))
-        right = np.array([np.bincount(batch, hits, len(starts)) for hits in said == truth])
+        right = np.array([np.bincount(batch, hits, len(starts)) for hits in said == truth], float)
         present, counts = np.unique(truth, return_counts=True)
         minority = present[counts.argmin()]
 
