@@ -87,8 +87,13 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
 
     def predict_proba(self, X: Any) -> Floats:
         """Return calibrated probabilities, (rows, classes), in the order of `classes_`."""
+        shares = self.vote_shares(X)
+        return self.temperature_.apply(shares)
+
+    def vote_shares(self, X: Any) -> Floats:
+        """Return each class's share of the vote before calibration, (rows, classes)."""
         check_is_fitted(self)
-        return self.temperature_.apply(self._shares(self._checked_rows(X)))
+        return self._shares(self._checked_rows(X))
 
     def _default_estimator(self) -> Any:
         return DecisionTreeClassifier()
@@ -128,12 +133,15 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
     def _prune(self) -> None:
         """Drop members down to `max_members`, but never the last one that knows a class."""
         limit = self._member_limit()
-        while limit is not None and len(self.members_) > limit:
-            knows = self._knowledge()
-            needed = knows[:, knows.sum(axis=0) == 1].any(axis=1)
-            if needed.all():
-                return
-            del self.members_[int(np.where(needed, np.inf, self._worth()).argmin())]
+        if limit is None or (excess := len(self.members_) - limit) <= 0:
+            return
+        knows, dropped = self._knowledge(), set[int]()
+        knowers = knows.sum(axis=0)
+        for place in np.argsort(self._worth(), kind="stable").tolist():
+            if len(dropped) < excess and (knowers[knows[place]] > 1).all():
+                knowers -= knows[place]
+                dropped.add(place)
+        self.members_ = [member for place, member in enumerate(self.members_) if place not in dropped]
 
     def _trained(self, X: Any, y: NDArray[Any]) -> Any:
         """Return a freshly seeded, fitted clone of the estimator; for a single class, a constant."""

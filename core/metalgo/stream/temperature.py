@@ -4,14 +4,14 @@ import numpy as np
 
 from metalgo.arrays import Floats, Integers
 
-_POWERS = 2.0 ** np.linspace(-3, 4, 29)
+_POWERS = 2.0 ** np.linspace(-3, 4, 43)
 _FLOOR = 0.02  # spread over the classes, so that a unanimous vote can be doubted too
 _MEMORY = 300  # rows, after which earlier evidence counts 1/e
 _SAMPLE = 2000  # rows of a batch, which are plenty for one parameter
 
 
 class Temperature:
-    """Keeps a fading log loss for each of a range of temperatures, and applies the best. It keeps no rows.
+    """Keeps a fading Brier score of the winner's confidence at each temperature, and applies the best.
 
     >>> temperature, unanimous = Temperature(), np.tile([1.0, 0.0], (100, 1))
     >>> temperature.update(unanimous, np.repeat([0, 1], [80, 20]))
@@ -20,7 +20,7 @@ class Temperature:
     """
 
     def __init__(self) -> None:
-        self.losses = np.log(_POWERS) ** 2 / 2  # a weak preference for the shares as they are
+        self.losses = np.log(_POWERS) ** 2 / 20  # a weak preference for the shares as they are
 
     @property
     def value(self) -> float:
@@ -31,8 +31,8 @@ class Temperature:
         """Learn from the vote, (rows, classes), on rows that the voters had not seen, and their codes."""
         step = len(truth) // _SAMPLE + 1
         logits, codes = _logits(shares[::step]), truth[::step]
-        totals = np.log(np.exp(logits.T[:, None] * _POWERS[:, None]).sum(axis=0)).sum(axis=1)
-        losses = totals - _POWERS * logits[np.arange(len(codes)), codes].sum()
+        confidence = 1 / np.exp(logits.T[:, None] * _POWERS[:, None]).sum(axis=0)
+        losses = ((confidence - (logits.argmax(axis=1) == codes)) ** 2).sum(axis=1)
         self.losses = self.losses * np.exp(-len(codes) / _MEMORY) + losses
 
     def apply(self, shares: Floats) -> Floats:
