@@ -11,7 +11,7 @@ import pytest
 from metalgo_kit.command import main
 from metalgo_kit.options import Common
 from metalgo_kit.report import render_blocks
-from metalgo_table import TableModel, batch, cli
+from metalgo_table import TableModel, batch, cli, fitting
 
 LABELS = ["-1", "007", "=<b>1"]
 FIT = "fit known.csv --target kind --using logistic -o a.profile"
@@ -159,3 +159,10 @@ def test_python_warns_of_unknown_categories_too(table):
     Path("new.csv").write_text("site,size,code\ns1,0,B\ns1,0,B\ns1,0,A\n")
     (warning,) = TableModel.load("a.profile").predict("new.csv").warnings
     assert warning.startswith("2 of 3 rows have a category in 'code'")
+
+
+def test_fit_says_why_it_passes_over_an_engine_that_errs_no_more(table, monkeypatch):
+    monkeypatch.setattr(fitting, "LEARNERS", {name: fitting.LEARNERS[name] for name in ("logistic", "svm")})
+    said = table("fit known.csv --target kind -o a.profile").out
+    assert "combining gains nothing" in said
+    assert "answers with log-pool, since the fewest errors are often luck" in said
