@@ -84,7 +84,7 @@ def missing(seed: int) -> Figures:
 
 
 def fusion(seed: int) -> Figures:
-    """The six views of mfeat: half the rows train, in two batches. Views go absent from test rows at random."""
+    """The six views of mfeat: half the rows train, in two batches. Test rows lose views at random."""
     views = {name: shuffled(f"mfeat/{name}", seed)[0] for name in VIEWS}
     y = shuffled("mfeat/mor", seed)[1]
     chance = dict(zip(VIEWS, np.random.default_rng([seed, 1]).random((6, 1000, 1)), strict=True))

@@ -53,7 +53,8 @@ class DataFusion(IncrementalEnsemble):
 
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
-    >>> model = DataFusion(random_state=0).fit({"sepal": X[:, :2], "petal": X[:, 2:]}, y)
+    >>> model = DataFusion(members_per_batch=10, random_state=0)
+    >>> model = model.fit({"sepal": X[:, :2], "petal": X[:, 2:]}, y)
     >>> model.predict({"petal": [[1.4, 0.2], [6.0, 2.3]]}).tolist()
     [0, 2]
     """
@@ -149,7 +150,8 @@ class DataFusion(IncrementalEnsemble):
     def _checked_rows(self, X: Any, *, reset: bool = False) -> _Batch:
         import pandas as pd
 
-        tables = X if isinstance(X, Mapping) else self._split(super()._checked_rows(_table(X), reset=reset))
+        named = isinstance(X, Mapping) and not hasattr(X, "shape")  # a sparse matrix can be a mapping too
+        tables = X if named else self._split(super()._checked_rows(_table(X), reset=reset))
         tables = {name: _table(table) for name, table in tables.items() if table is not None}
         lengths = {name: len(table) for name, table in tables.items()}
         if len(set(lengths.values())) != 1:

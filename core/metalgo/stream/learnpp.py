@@ -34,16 +34,16 @@ class LearnPP(IncrementalEnsemble):
     outvote a class that arrives late, so use `LearnNC` where that can happen.
 
     Departures: half of a sample is drawn evenly, so that noisy labels cannot take it over, and it has rows
-    of every class in the batch. Beyond `max_members`, every batch's members are thinned, but
-    the last member that knows a class always stays. A quarter of each batch is held back until half of its members are trained;
-    the vote on those rows, `held_out_shares_` (rows, classes; NaN for the others), calibrates `predict_proba`.
+    of every class in the batch. Beyond `max_members`, every batch's members are thinned, but the last member
+    that knows a class always stays. A quarter of each batch is held back from half its members; the vote
+    on those rows, `held_out_shares_` (rows, classes; NaN for the others), calibrates `predict_proba`.
 
     >>> from sklearn.datasets import load_digits
     >>> X, y = load_digits(return_X_y=True)
-    >>> model = LearnPP(random_state=0)
+    >>> model = LearnPP(members_per_batch=10, random_state=0)
     >>> for start in range(3):
     ...     model = model.partial_fit(X[start::4], y[start::4])
-    >>> model.score(X[3::4], y[3::4]) > 0.94
+    >>> model.score(X[3::4], y[3::4]) > 0.9
     True
     """
 

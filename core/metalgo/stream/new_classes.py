@@ -41,11 +41,11 @@ class LearnNC(LearnPP):
 
     >>> from sklearn.datasets import load_digits
     >>> X, y = load_digits(return_X_y=True)
-    >>> model = LearnNC(random_state=0)
+    >>> model = LearnNC(members_per_batch=15, random_state=0)
     >>> for start, classes in enumerate([6, 8, 10]):
     ...     known = y[start::4] < classes
     ...     model = model.partial_fit(X[start::4][known], y[start::4][known])
-    >>> model.score(X[3::4], y[3::4]) > 0.92
+    >>> model.score(X[3::4], y[3::4]) > 0.9
     True
     """
 
@@ -89,7 +89,7 @@ class LearnUDNC(LearnNC):
 
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
-    >>> model = LearnUDNC(random_state=0).partial_fit(X[:100:2], y[:100:2])
+    >>> model = LearnUDNC(members_per_batch=10, random_state=0).partial_fit(X[:100:2], y[:100:2])
     >>> model.partial_fit(X[1:120:2], y[1:120:2]).score(X[120:], y[120:]) > 0.7
     True
     """

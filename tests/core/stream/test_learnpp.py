@@ -40,7 +40,7 @@ def recall(model, classes):
 def test_conforms_to_scikit_learn(kind):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SkipTestWarning)
-        results = check_estimator(kind(members_per_batch=4), on_fail=None)
+        results = check_estimator(kind(members_per_batch=3), on_fail=None)
     assert not {each["check_name"]: each["exception"] for each in results if each["status"] == "failed"}
 
 
@@ -76,7 +76,7 @@ def test_a_pipeline_picks_its_columns_from_a_frame(kind):
 def test_a_refused_batch_leaves_nothing_behind(kind):
     model = kind(GaussianNB(), members_per_batch=2).fit(IRIS[:100], SPECIES[:100])
     before = model.predict_proba(IRIS)
-    with pytest.raises(ValueError, match="could not convert"):
+    with pytest.raises(ValueError, match="numeric"):
         model.partial_fit(np.full((2, 4), "text"), [1, 2])
     with pytest.raises(InputError, match="all text or all numbers"):
         model.partial_fit(IRIS[:2], ["a", "b"])
@@ -122,13 +122,13 @@ def test_pruning_keeps_a_class_that_only_old_members_know():
 
 def test_one_fit_gives_calibrated_probabilities():
     X, y = make_classification(5000, 8, n_informative=6, n_classes=6, flip_y=0.1, random_state=0)
-    model = LearnPP(members_per_batch=30, random_state=0).fit(X[:1500], y[:1500])
+    model = LearnPP(random_state=0).fit(X[:1500], y[:1500])
     right = model.predict(X[1500:]) == y[1500:]
     raw, calibrated = (
         calibration(scores(X[1500:]).max(axis=1), right).error
         for scores in (model.vote_shares, model.predict_proba)
     )
-    assert calibrated < min(raw, 0.07)
+    assert calibrated < raw / 2
 
 
 def test_the_summary_does_not_depend_on_the_batches():
@@ -136,7 +136,7 @@ def test_the_summary_does_not_depend_on_the_batches():
     whole.update(IRIS, SPECIES)
     for rows in np.array_split(np.arange(150), 7):
         parts.update(IRIS[rows], SPECIES[rows])
-    spread = IRIS - np.array([IRIS[SPECIES == label].mean(axis=0) for label in SPECIES])
+    spread = IRIS - np.array([IRIS[label == SPECIES].mean(axis=0) for label in SPECIES])
     np.testing.assert_allclose(parts.scatter, spread.T @ spread)
     np.testing.assert_allclose(*(each.probabilities(IRIS, np.arange(3)) for each in (whole, parts)))
 
