@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_array
 
 from metalgo.arrays import Floats, Integers, Mask
+from metalgo.combine.weights import normalised
 from metalgo.ensemble.members import rows_of
 from metalgo.ensemble.pool import Pool
 from metalgo.errors import UsageError
@@ -17,11 +18,11 @@ from metalgo.stream.nse import LearnNSE
 
 _NEIGHBOURS = 5
 
-# From each class's recall and F1, both (members, classes), and its rarity, to a score for each member.
-_MEASURES: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
-    "recall": lambda recall, f1, rarity: recall.mean(axis=1),
-    "geometric-mean": lambda recall, f1, rarity: recall.prod(axis=1) ** (1 / recall.shape[1]),
-    "f1": lambda recall, f1, rarity: f1 @ rarity / rarity.sum(),
+# From each class's recall and F1, both (members, classes), to a score for each member.
+_MEASURES: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "f1": lambda recall, f1: f1.mean(axis=1),
+    "recall": lambda recall, f1: recall.mean(axis=1),
+    "geometric-mean": lambda recall, f1: recall.prod(axis=1) ** (1 / recall.shape[1]),
 }
 
 
@@ -76,8 +77,9 @@ class LearnNIE(_ForRareClasses):
 
     Each of the `committee_size` classifiers (trees by default) learns a batch's rare rows and its own draw
     from the others: a class is cut to 1/`committee_size` of the batch, but not below the rarest. `measure` is
-    the mean "recall" of the classes, their "geometric-mean", or the "f1" of all but the largest. Unlike
-    the paper, a committee averages probabilities, and a batch of one class is treated as in `LearnCDS`.
+    the classes' mean "f1", their mean "recall", or the "geometric-mean" of their recalls. Unlike the paper,
+    F1 covers every class, weights are cubed, a committee averages probabilities, and a batch of one class is
+    treated as in `LearnCDS`.
 
     >>> X = np.linspace(0, 1, 100)[:, None]
     >>> LearnNIE(random_state=0).fit(X, X[:, 0] > 0.95).predict([[0.5], [0.97]]).tolist()
@@ -89,7 +91,7 @@ class LearnNIE(_ForRareClasses):
         estimator: Any = None,
         *,
         committee_size: int = 3,
-        measure: str = "recall",
+        measure: str = "f1",
         max_members: int | Literal["auto"] | None = "auto",
         random_state: Any = None,
     ) -> None:
@@ -122,9 +124,12 @@ class LearnNIE(_ForRareClasses):
         present, counts = np.unique(truth, return_counts=True)
         named = votes[..., None] == present
         hits = (named & (truth[:, None] == present)).sum(axis=1)
-        rare = counts < counts.max()
         f1 = 2 * hits / (named.sum(axis=1) + counts)
-        return 1 - _MEASURES[self.measure](hits / counts, f1, (rare | ~rare.any()).astype(float))
+        return 1 - _MEASURES[self.measure](hits / counts, f1)
+
+    def _weights(self) -> Floats:
+        # Stale committees each claim a wide region for the rare class, so the best must outvote many.
+        return normalised(super()._weights() ** 3)
 
 
 class Committee:

@@ -29,12 +29,12 @@ def test_batches_without_the_rare_class_do_not_erase_it(kind):
 
 
 @pytest.mark.parametrize(
-    ("measure", "error"), [("recall", 1 - 0.625), ("geometric-mean", 1 - 0.375**0.5), ("f1", 1 - 0.4)]
+    ("measure", "error"), [("recall", 1 - 0.625), ("geometric-mean", 1 - 0.375**0.5), ("f1", 1 - 0.6)]
 )
 def test_a_committee_is_judged_class_by_class(measure, error):
     X, y = np.repeat([[0.0], [1]], [7, 3], axis=0), np.repeat([0, 1], [7, 3])
     model = LearnNIE(measure=measure, random_state=0).fit(X, y)
-    truth = np.array([0, 0, 0, 0, 0, 0, 1, 0, 0, 1])  # recalls of 6/8 and 1/2; precision of 1/3
+    truth = np.array([0, 0, 0, 0, 0, 0, 1, 0, 0, 1])  # recalls of 6/8 and 1/2; F1 of 0.8 and 0.4
     errors = model._errors(model.predict(X)[None], truth, truth != y)
     assert errors == pytest.approx([error])
 
@@ -53,7 +53,7 @@ def test_smote_stays_between_neighbours_whatever_the_units():
     ("model", "message"),
     [
         (LearnCDS(balance=2), "balance must be from 0 to 1, but got 2"),
-        (LearnNIE(measure="auc"), "'auc'; choose from recall"),
+        (LearnNIE(measure="auc"), "'auc'; choose from f1"),
         (LearnNIE(committee_size=0), "committee_size"),
     ],
 )
