@@ -43,7 +43,7 @@ class StreamRows:
             scaled(as_numbers(cells[name]), batch_size)
             if kind == "numbers"
             else flagged(as_categories(cells[name]))
-            for name, kind in kinds.items()
+            for name, kind in sorted(kinds.items())  # so that the order of the columns changes nothing
         ]
         if not sum(part.shape[1] for part in parts):
             reasons = [f"Left out {name!r}: {reason}." for name, reason in unused.items() if reason]
