@@ -49,6 +49,8 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
     Learned: `classes_`, `members_`, `n_batches_` and `temperature_`.
     """
 
+    classes_: NDArray[Any]
+
     def __init__(
         self, estimator: Any = None, *, max_members: int | None = 100, random_state: Any = None
     ) -> None:
@@ -113,7 +115,7 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
     def _calibrate(self, X: Any, y: NDArray[Any]) -> None:
         """Fit the temperature on a batch not yet learned, but for classes that no member could name."""
         codes = self._pool().codes(y)
-        if (fair := self._knowledge().any(axis=0)[codes]).any():
+        if (fair := self._knowledge()[:, codes].any(axis=0)).any():
             self.temperature_.update(self._shares(X)[fair], codes[fair])
 
     def _shares(self, X: Any) -> Floats:

@@ -162,7 +162,7 @@ class DataFusion(IncrementalEnsemble):
         takes_gaps, parts = get_tags(self._estimator()).input_tags.allow_nan, {}
         for name, table in tables.items():
             gaps = np.asarray(pd.isna(table))
-            present = ~(gaps.all(axis=1) if takes_gaps else gaps.any(axis=1))
+            present = np.logical_not(gaps.all(axis=1) if takes_gaps else gaps.any(axis=1))
             if present.any():
                 parts[name] = present, rows_of(table, present)
         return _Batch(parts, max(lengths.values()))

@@ -65,7 +65,7 @@ class LearnNC(LearnPP):
         say = self._standing() * np.maximum(self._weights(), 1e-9)[:, None]
         cast, chosen = votes >= 0, np.maximum(votes, 0)
         possible = np.take_along_axis(cast @ say, chosen, axis=1)
-        weights = cast * say[np.arange(len(say)), chosen] / np.maximum(possible, 1e-300)
+        weights: Floats = cast * say[np.arange(len(say)), chosen] / np.maximum(possible, 1e-300)
         if knows.sum(axis=1).max() < (self.summary_.sizes(self.classes_) > 0).sum():
             weights *= self.summary_.probabilities(X, self.classes_) @ knows.T
         elif not knows.all():
