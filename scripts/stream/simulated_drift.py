@@ -77,6 +77,22 @@ def skewed_walk(random: np.random.Generator) -> Batches:
     return batches
 
 
+def timings(random: np.random.Generator) -> Batches:
+    """Four classes of ten durations, each with a long tail of its own, that shorten at different rates."""
+    levels, tails = random.normal(0, 0.4, (4, 10)), random.uniform(0.15, 0.5, (4, 1))
+    y, batches = np.repeat(range(4), 50), []
+    for step in range(8):
+        pace = np.exp(levels[y] + random.normal(0, 0.15, (200, 1)) + random.normal(0, 0.15, (200, 10)))
+        batches.append((pace + tails[y] * 0.9**step * random.lognormal(-0.5, 1.2, (200, 10)), y))
+        levels = levels + random.normal(-random.uniform(0, 0.3, (4, 1)), 0.2, levels.shape) / (1 + step / 2)
+    return batches
+
+
+def swinging_shares(random: np.random.Generator) -> Batches:
+    labels = [(random.random(200) < 0.5 + 0.42 * np.sin(13 * time)).astype(int) for time in TIMES]
+    return [(random.normal(np.outer(y, [3, 0]) + 8 * time), y) for time, y in zip(TIMES, labels, strict=True)]
+
+
 def drifting_table(X: Array, y: Array, random: np.random.Generator) -> Batches:
     """Resample a table while all classes move one way, and each class a way of its own."""
     spread = np.mean([X[y == label].std(axis=0) for label in np.unique(y)], axis=0)
@@ -94,4 +110,4 @@ def simulated_streams(seed: int) -> dict[str, Batches]:
     streams |= {"gears": turning_gears(random), "skewed walk": skewed_walk(random)}
     for load in (load_iris, load_wine, load_breast_cancer, load_digits):
         streams[load.__name__.removeprefix("load_")] = drifting_table(*load(return_X_y=True), random)
-    return streams
+    return streams | {"timings": timings(random), "swinging shares": swinging_shares(random)}

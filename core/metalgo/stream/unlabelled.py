@@ -53,7 +53,8 @@ class UnlabelledDriftClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: i
         self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         self.offset_, self.scale_ = rows.mean(axis=0), _spread_within_classes(rows, codes)
         self._waiting, self._waiting_codes = rows[:0], codes[:0]
-        self._retained, self._retained_codes = rows[:0], codes[:0]
+        self._retained: Floats = rows[:0]
+        self._retained_codes: Integers = codes[:0]
         self._restart(self._scaled(rows), codes)
         self.labels_ = self.classes_[codes]
         return self

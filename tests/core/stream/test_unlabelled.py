@@ -56,6 +56,20 @@ def test_classes_keep_their_names_through_a_crossing():
     assert last_accuracy(FastCompose(), [[[x, 0], [-x, 0.5]] for x in np.arange(-6, 6, 0.7)], rows=100) > 0.95
 
 
+def test_damps_long_tails_and_leaves_gaussians_alone():
+    X, y = batch([[0] * 5, [2] * 5], rows=100)
+    wild = X + np.random.default_rng(0).lognormal(0, 2, X.shape)
+    assert FastCompose().fit(X, y).learner_.mixture.damping < 1
+    assert FastCompose().fit(wild, y).learner_.mixture.damping > 1
+
+
+def test_follows_a_change_in_the_shares_of_the_classes():
+    X, y = batch([[0, 0], [3.5, 0]], rows=200)
+    model = FastCompose().fit(X, y)
+    for end in (300, 240, 220, 220):
+        assert np.mean(model.partial_fit(X[:end]).labels_ == y[:end]) > 0.93
+
+
 def test_a_class_may_pass_between_the_halves_of_one_that_has_split():
     path = [[[0, 8 * t], [0, -8 * t], [6 - 10 * t**2, 0]] for t in np.linspace(0, 1, 25)]
     model = FastCompose()
