@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from metalgo.arrays import Floats, Mask, Objects
+from metalgo.arrays import Floats, Integers, Mask, Objects
 from metalgo.engines import Engine, failed
 from metalgo.errors import UsageError
 from metalgo.evaluate import display, export
@@ -158,7 +158,9 @@ class Comparison(Mapping[str, Row]):
 
 
 @dataclass(frozen=True)
-class _Entry:
+class Entry:
+    """What one system lost and took on each item."""
+
     name: str
     kind: Kind
     losses: Losses
@@ -192,7 +194,7 @@ def assess(
     percent = not isinstance(task, Numbers) and getattr(task, "metric", None) is None
 
     def within(kept: Mask) -> Comparison:
-        analysis, rows = Analysis(evidence, by_name, kept), _rows(entries, evidence, kept)
+        analysis, rows = Analysis(evidence, by_name, kept), _rows(entries, evidence.groups, kept)
         if metric:
             rows = [row if row.kind == "ceiling" else _scored(row, analysis, metric) for row in rows]
         return Comparison(rows, metric=metric, percent=percent, analysis=analysis)
@@ -202,16 +204,21 @@ def assess(
     return replace(overall, categories=parts, failures=failures)
 
 
+def tabulate(entries: Sequence[Entry], groups: Integers) -> list[Row]:
+    """Rows for systems that were measured elsewhere, such as those that treat all the items as one job."""
+    return _rows(entries, groups, np.ones(len(groups), bool))
+
+
 def _scored(row: Row, analysis: Analysis, metric: WholeSet) -> Row:
     score, bounds = analysis.score(row.name, metric)
     return replace(row, score=score, score_interval=bounds)
 
 
-def _entry(name: str, kind: Kind, trial: Trial) -> _Entry:
-    return _Entry(name, kind, trial.losses, trial.seconds, failed(trial.outputs))
+def _entry(name: str, kind: Kind, trial: Trial) -> Entry:
+    return Entry(name, kind, trial.losses, trial.seconds, failed(trial.outputs))
 
 
-def _oracle(evidence: Evidence, engines: Sequence[Engine]) -> _Entry:
+def _oracle(evidence: Evidence, engines: Sequence[Engine]) -> Entry:
     """The error if the truth chose the best engine for each item."""
     losses = [evidence.trial(engine).losses for engine in engines]
     best = np.argmin([loss.errors for loss in losses], axis=0), np.arange(len(evidence))
@@ -220,13 +227,13 @@ def _oracle(evidence: Evidence, engines: Sequence[Engine]) -> _Entry:
         np.array([loss.out_of for loss in losses])[best],
         {name: np.array([loss.counts[name] for loss in losses])[best] for name in losses[0].counts},
     )
-    return _Entry("oracle", "ceiling", chosen, np.full(len(evidence), np.nan), np.zeros(len(evidence), bool))
+    return Entry("oracle", "ceiling", chosen, np.full(len(evidence), np.nan), np.zeros(len(evidence), bool))
 
 
-def _rows(entries: Sequence[_Entry], evidence: Evidence, kept: Mask) -> list[Row]:
+def _rows(entries: Sequence[Entry], groups: Integers, kept: Mask) -> list[Row]:
     losses = [entry.losses[kept] for entry in entries]
     errors, out_of = np.array([loss.errors for loss in losses]), np.array([loss.out_of for loss in losses])
-    rates = resampled_rates(errors, out_of, evidence.groups[kept])
+    rates = resampled_rates(errors, out_of, groups[kept])
     baseline = min(
         range(len(entries)), key=lambda index: (entries[index].kind != "engine", errors[index].sum())
     )
