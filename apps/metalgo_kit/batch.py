@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,9 +14,10 @@ from metalgo_kit.inputs import Input
 from metalgo_kit.naming import output_names
 from metalgo_kit.options import Common
 from metalgo_kit.parallel import WorkerDied, as_completed
+from metalgo_kit.parts import Parts, Shelf, Split, stock
 from metalgo_kit.record import Entry, Record
 from metalgo_kit.report import Block, render_blocks
-from metalgo_kit.streams import plain
+from metalgo_kit.streams import held_warnings, plain
 from metalgo_kit.tables import Cell
 from metalgo_kit.terminal import with_progress
 
@@ -30,6 +31,7 @@ class Job:
     path: Path
     drafts: Path
     wants_report: bool
+    parts: Parts = field(default_factory=Parts)
 
     def output(self, suffix: str) -> Path:
         """Where to write what becomes `NAME + suffix`. The file's own name is plain ASCII."""
@@ -38,11 +40,15 @@ class Job:
 
 @dataclass(frozen=True)
 class Result:
-    """What an input gave: its main figures for the summary, its part of the report, and any warnings."""
+    """What an input gave: its main figures for the summary, its part of the report, and any warnings.
+
+    A `shortfall` says what is missing. The input then fails, but its outputs stay: name them as incomplete.
+    """
 
     figures: Mapping[str, Cell]
     blocks: Sequence[Block] = ()
     warnings: Sequence[str] = ()
+    shortfall: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +59,7 @@ class Batch:
     that the outputs depend on, as JSON values, dataclasses and paths of files, which count by content.
     `companions` names the other files that an input consists of. `overview` opens the report, from every
     input's figures. `headline` names the figures to show, if the summary has too many for a screen.
+    With a `split`, each input's parts are made first, and `process` finds them in its job.
     """
 
     title: str
@@ -62,6 +69,7 @@ class Batch:
     companions: Callable[[Path], Iterable[Path]] = lambda path: ()
     headline: Sequence[str] = ()
     overview: Callable[[Mapping[Path, Mapping[str, Cell]]], Sequence[Block]] = lambda figures: ()
+    split: Split | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,10 @@ class Failed:
 Outcome = Done | Failed
 
 
+def outcome_of(entry: Entry, *, skipped: bool) -> Outcome:
+    return Failed(entry.shortfall, ExitStatus.FAILED) if entry.shortfall else Done(entry, skipped)
+
+
 @dataclass(frozen=True)
 class _Order:
     """An input to work on. If it is `done` already, only its part of the report is missing."""
@@ -93,11 +105,13 @@ class _Order:
     name: str
     fingerprint: str
     done: Done | None
+    shelf: Shelf | None
 
 
 @dataclass(frozen=True)
 class _Draft:
     entry: Entry
+    files: dict[str, Path]
     section: str
 
 
@@ -107,11 +121,24 @@ def process_batch(
     """Check that nothing is in the way, then yield each input's outcome once its outputs are in place."""
     settled, orders = _plan(batch, inputs, record, common, wants_report)
     yield from settled.items()
+    shelves = [order.shelf for order in orders if order.shelf]
+    for indices in stock(shelves, common) if shelves else [range(len(orders))]:
+        yield from _finish(batch, [orders[index] for index in indices], record, common)
+
+
+def _finish(
+    batch: Batch, orders: Sequence[_Order], record: Record, common: Common
+) -> Iterator[tuple[Path, Outcome]]:
     work = partial(_make_draft, batch.process, batch.suffixes)
-    for index, draft in as_completed(work, orders, jobs=common.jobs, label=batch.title, quiet=common.quiet):
+    drafts = as_completed(
+        work, orders, jobs=common.jobs, label=batch.title, quiet=common.quiet, size=lambda order: order.size
+    )
+    for index, draft in drafts:
         order = orders[index]
         outcome = _commit(order, draft, record)
         shutil.rmtree(order.job.drafts, ignore_errors=True)
+        if order.shelf and isinstance(outcome, Done):
+            order.shelf.clear()
         yield order.job.path, outcome
 
 
@@ -130,20 +157,22 @@ def _plan(
         try:
             companions = list(batch.companions(path))
             read += companions
-            fingerprints.append((path, name, digest_input([path, *companions], settings)))
+            size = sum(file.stat().st_size for file in (path, *companions))
+            fingerprints.append((path, name, digest_input([path, *companions], settings), size))
         except Exception as error:
             settled[path] = Failed.of(error)
 
     overviews = [record.folder / SUMMARY, *filter(None, [common.report])]
     check_apart([*overviews, *(target for files in targets.values() for target in files)], read)
     orders = []
-    for path, name, fingerprint in fingerprints:
+    for path, name, fingerprint, size in fingerprints:
         done = _earlier_work(record, name, fingerprint, targets[name], force=common.force)
         if done and not (wants_report and record.section(name) is None):
             settled[path] = done
         else:
             job = Job(path, record.drafts / secrets.token_hex(8), wants_report)
-            orders.append(_Order(job, name, fingerprint, done))
+            shelf = batch.split and Shelf(batch.split, job.path, record.parts_folder(name, fingerprint))
+            orders.append(_Order(job, name, fingerprint, done, shelf))
     for overview in overviews:
         record.check_overview(overview, force=common.force)
     return settled, orders
@@ -157,7 +186,7 @@ def _earlier_work(
     ours: set[Path] = set()
     if entry and entry.fingerprint == fingerprint and not force:
         ours = record.intact_files(entry)
-        if len(ours) == len(entry.digests):
+        if len(ours) == len(entry.digests) and not entry.shortfall:
             return Done(entry, skipped=True)
     for target in targets:
         check_replaceable(target, force=force or target in ours)
@@ -165,16 +194,19 @@ def _earlier_work(
 
 
 def _make_draft(process: Callable[[Job], Result], suffixes: Sequence[str], order: _Order) -> _Draft | Failed:
-    """Process one input out of sight. This is the only step that runs in a worker."""
-    job = order.job
+    """Process one input out of sight. This step runs in a worker."""
+    # Each attempt has its own folder: a worker that was given up for dead may still be writing.
+    job = replace(order.job, drafts=order.job.drafts / secrets.token_hex(4))
     try:
-        shutil.rmtree(job.drafts, ignore_errors=True)  # a worker may have died here
         job.drafts.mkdir(parents=True)
-        result = process(job)
-        digests = {suffix: digest_file(file) for suffix in suffixes if (file := job.output(suffix)).exists()}
-        figures, warnings = plain(result.figures), list(result.warnings)
+        with held_warnings() as held:
+            result = process(job)
+        files = {suffix: file for suffix in suffixes if (file := job.output(suffix)).exists()}
+        digests = {suffix: digest_file(file) for suffix, file in files.items()}
+        remarks = (text.removeprefix(f"{job.path}: ") for text in (*result.warnings, *held))
+        figures, warnings = plain(result.figures), list(dict.fromkeys(remarks))
         entry = Entry(order.name, str(job.path), order.fingerprint, digests, figures, warnings)
-        return _Draft(entry, render_blocks(result.blocks) if job.wants_report else "")
+        return _Draft(entry, files, render_blocks(result.blocks) if job.wants_report else "")
     except (Exception, SystemExit) as error:
         return Failed.of(error)
 
@@ -186,9 +218,9 @@ def _commit(order: _Order, draft: _Draft | Failed | WorkerDied, record: Record) 
         return Failed.of(draft)
     try:
         if not order.done:
-            record.commit(draft.entry, {suffix: order.job.output(suffix) for suffix in draft.entry.digests})
+            record.commit(draft.entry, draft.files)
         if order.job.wants_report:
             record.keep_section(order.name, draft.section)
     except OSError as error:
         return Failed.of(error)
-    return order.done or Done(draft.entry, skipped=False)
+    return order.done or outcome_of(draft.entry, skipped=False)

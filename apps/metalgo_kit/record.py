@@ -22,7 +22,10 @@ from metalgo_kit.tables import Cell
 
 @dataclass(frozen=True)
 class Entry:
-    """What was made of one input. `digests` maps the suffix of each of its outputs to their content's."""
+    """What was made of one input. `digests` maps the suffix of each of its outputs to their content's.
+
+    With a `shortfall`, which says what the outputs lack, the input is not done.
+    """
 
     name: str
     source: str
@@ -30,6 +33,7 @@ class Entry:
     digests: dict[str, str]
     figures: dict[str, Cell]
     warnings: list[str]
+    shortfall: str = ""
 
 
 class Record:
@@ -88,6 +92,10 @@ class Record:
         for target, draft in targets.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(target)
+
+    def parts_folder(self, name: str, fingerprint: str) -> Path:
+        """Where an unfinished input's parts wait. Unlike drafts, they outlast a run."""
+        return self._page(name, ".parts") / fingerprint[:32]
 
     def section(self, name: str) -> str | None:
         """The input's part of a report, as HTML, if a run has kept one."""

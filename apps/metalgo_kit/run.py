@@ -7,13 +7,13 @@ from pathlib import Path
 from markupsafe import Markup
 
 from metalgo.errors import InputError
-from metalgo_kit.batch import SUMMARY, Batch, Done, Failed, Outcome, process_batch
+from metalgo_kit.batch import SUMMARY, Batch, Done, Failed, Outcome, outcome_of, process_batch
 from metalgo_kit.exits import ExitStatus, explain
 from metalgo_kit.inputs import Input
 from metalgo_kit.options import Common
 from metalgo_kit.record import Record
 from metalgo_kit.report import Block, Details, KeyFigures, Paragraph, write_report
-from metalgo_kit.streams import complain, say, say_json, warn
+from metalgo_kit.streams import complain, note, say, say_json
 from metalgo_kit.tables import Cell, Table, write_csv
 from metalgo_kit.terminal import show_table
 
@@ -74,7 +74,7 @@ def _process(
             complain(outcome.cause if str(path) in outcome.cause else f"{path}: {outcome.cause}")
         elif not outcome.skipped:
             for warning in outcome.entry.warnings:
-                warn(f"{path}: {warning}")
+                note(f"warning: {path}: {warning}")  # `warn` would add it to every input's JSON
     return {source.path: outcomes[source.path] for source in inputs}
 
 
@@ -115,14 +115,15 @@ def _show(outcomes: Outcomes, out: Path, headline: Sequence[str]) -> None:
 def _for_programs(path: Path, outcome: Outcome, record: Record) -> dict[str, object]:
     files = list(record.files(outcome.entry)) if isinstance(outcome, Done) else []
     row = {"input": path, "status": _status(outcome), **_figures(outcome)}
-    return {**row, "outputs": files, "messages": _remarks(outcome)}
+    warnings = outcome.entry.warnings if isinstance(outcome, Done) else []
+    return {**row, "outputs": files, "messages": _remarks(outcome), "warnings": warnings}
 
 
 def _write_summary(outcomes: Outcomes, record: Record) -> None:
     """The summary describes the folder: this run's inputs, and those whose outputs other runs left there."""
     names = {outcome.entry.name for outcome in outcomes.values() if isinstance(outcome, Done)}
     others = [
-        (Path(entry.source), Done(entry, skipped=True))
+        (Path(entry.source), outcome_of(entry, skipped=True))
         for entry in record.entries()
         if entry.name not in names
         and Path(entry.source) not in outcomes
