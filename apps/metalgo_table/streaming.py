@@ -31,7 +31,7 @@ WITH_LABELS = {
 }
 WITHOUT_LABELS = {"fast-compose": "FastCompose", "compose": "Compose", "level-iw": "LevelIW"}
 
-_USUAL = ["nse", "cds", "nie"]
+_USUAL = ["nse", "cds"]
 _WORTH_WORKERS = 5000  # rows; fewer are learned before a second process has started
 
 

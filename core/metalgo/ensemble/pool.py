@@ -13,6 +13,11 @@ from metalgo.ensemble.members import fitted, is_single, named_members, row_count
 from metalgo.ensemble.shortcuts import Shortcut, shortcuts
 from metalgo.errors import InputError
 
+_SAME_LABELS = (
+    "Fit the members on the same kind of label as y. To use the members of a forest or of Bagging, pass the "
+    "ensemble itself."
+)
+
 
 class Pool:
     """Fitted classifiers, with their labels aligned by value.
@@ -54,7 +59,10 @@ class Pool:
         names, members = zip(*named_members(pool), strict=True)
         members = tuple(fitted(member, X, y, sample_weight) for member in members)
         known = [y, classes, *(getattr(member, "classes_", None) for member in members)]
-        return cls(names, members, _union([np.asarray(labels) for labels in known if labels is not None]))
+        label_sets = [np.asarray(labels) for labels in known if labels is not None]
+        if not label_sets:
+            raise InputError("The classes must be known, but no member has `classes_`. Pass y or classes.")
+        return cls(names, members, label_union(label_sets, remedy=_SAME_LABELS))
 
     def __len__(self) -> int:
         return len(self.members)
@@ -122,14 +130,12 @@ class Pool:
         return sorted(set(range(len(self))).difference(*(shortcut.places for shortcut, _ in ready)))
 
 
-def _union(label_sets: list[NDArray[Any]]) -> NDArray[Any]:
-    if not label_sets:
-        raise InputError("The classes must be known, but no member has `classes_`. Pass y or classes.")
+def label_union(label_sets: list[NDArray[Any]], *, remedy: str) -> NDArray[Any]:
+    """Return the sorted labels of all the sets. A mixture of text and numbers is refused with `remedy`."""
     examples = {isinstance(labels.flat[0], str): labels.ravel()[:1].tolist()[0] for labels in label_sets}
     if len(examples) > 1:
         raise InputError(
             f"Labels must be all text or all numbers, but got both {examples[True]!r} and "
-            f"{examples[False]!r}. Fit the members on the same kind of label as y. To use the members of "
-            "a forest or of Bagging, pass the ensemble itself."
+            f"{examples[False]!r}. {remedy}"
         )
     return np.unique(np.concatenate([labels.ravel() for labels in label_sets]))

@@ -6,28 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, clone
-from sklearn.dummy import DummyClassifier
+from sklearn.base import BaseEstimator
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import (
-    assert_all_finite,
-    check_consistent_length,
-    check_random_state,
-    column_or_1d,
-    get_tags,
-)
+from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from metalgo.arrays import Floats, Mask
+from metalgo.arrays import Floats, Integers, Mask
 from metalgo.combine.tally import class_shares
 from metalgo.combine.weights import normalised
 from metalgo.ensemble.base import ClassifiesByScores
-from metalgo.ensemble.pool import Pool
+from metalgo.ensemble.pool import Pool, label_union
 from metalgo.errors import InputError, UsageError
+from metalgo.stream.fitting import fitted_copy, seed_from
 from metalgo.stream.temperature import Temperature
-
-_SEEDS = 2**31 - 1
 
 
 @dataclass(eq=False)
@@ -42,9 +34,9 @@ class Member:
 class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[misc]
     """Base of the ensembles that add members for each batch and keep none of its rows.
 
-    Each batch is first predicted, which calibrates `predict_proba`, and then learned; then the members are
-    pruned to `max_members` (None keeps all). A subclass writes `_learn`, which appends to `members_`, and
-    may override `_default_estimator`, `_start`, `_calibrate`, `_shares` and `_worth`.
+    Each batch is learned, and then the members are pruned to `max_members` (None keeps all). A subclass
+    writes `_learn`, which appends to `members_` and fits `temperature_` on rows that the voters had not seen.
+    It may override `_default_estimator`, `_start`, `_shares`, `_tally` and `_worth`.
 
     Learned: `classes_`, `members_`, `n_batches_` and `temperature_`.
     """
@@ -75,9 +67,7 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
             self._start()
         before = vars(self) | {"members_": list(self.members_)}
         try:
-            self.classes_ = _all_classes(labels, classes, None if first else self.classes_)
-            if not first:
-                self._calibrate(X, labels)
+            self._add_classes(labels, classes, None if first else self.classes_)
             self._learn(X, labels)
         except BaseException:  # a batch that a member refuses leaves no members or classes behind
             self.__dict__ = before
@@ -104,23 +94,24 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
         """Check the parameters and set up the state, before the first batch."""
         self.members_: list[Any] = []
         self.n_batches_ = 0
-        self.temperature_ = Temperature()
-        self.generator_ = np.random.default_rng(check_random_state(self.random_state).randint(_SEEDS))
+        self.temperature_: Temperature = Temperature()
+        self.generator_ = np.random.default_rng(seed_from(self.random_state))
         self._asked: Pool | None = None
 
     def _learn(self, X: Any, y: NDArray[Any]) -> None:
         """Append to `members_` what a batch teaches. `classes_` already holds its labels."""
         raise NotImplementedError
 
-    def _calibrate(self, X: Any, y: NDArray[Any]) -> None:
-        """Fit the temperature on a batch not yet learned, but for classes that no member could name."""
-        codes = self._pool().codes(y)
-        if (fair := self._knowledge()[:, codes].any(axis=0)).any():
-            self.temperature_.update(self._shares(X)[fair], codes[fair])
+    def _add_classes(self, *label_sets: ArrayLike | None) -> None:
+        given = [np.ravel(labels) for labels in label_sets if labels is not None and np.size(labels)]
+        self.classes_ = label_union(given, remedy="Read every batch's labels as the same type.")
 
     def _shares(self, X: Any) -> Floats:
         """Return each class's share of the weighted vote, (rows, classes)."""
-        votes = self._pool().votes(X)
+        return self._tally(X, self._pool().votes(X))
+
+    def _tally(self, X: Any, votes: Integers) -> Floats:
+        """Return each class's share of `votes`, (rows, members)."""
         return class_shares(votes, np.tile(self._weights(), (len(votes), 1)), len(self.classes_))
 
     def _worth(self) -> Floats:
@@ -146,14 +137,7 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
         self.members_ = [member for place, member in enumerate(self.members_) if place not in dropped]
 
     def _trained(self, X: Any, y: NDArray[Any]) -> Any:
-        """Return a freshly seeded, fitted clone of the estimator; for a single class, a constant."""
-        if (y == y[0]).all():
-            return DummyClassifier().fit(X, y)
-        model = clone(self._estimator())
-        seeded = [name for name in model.get_params() if name.rpartition("__")[2] == "random_state"]
-        if seeded:
-            model.set_params(**{name: int(self.generator_.integers(_SEEDS)) for name in seeded})
-        return model.fit(X, y)
+        return fitted_copy(self._estimator(), X, y, self.generator_)
 
     def _estimator(self) -> Any:
         return self._default_estimator() if self.estimator is None else self.estimator
@@ -180,6 +164,10 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
                 row[:] = False
                 row[np.searchsorted(self.classes_, known)] = True
         return knows
+
+    def _nameable(self, truth: Integers) -> Mask:
+        """Mark the rows whose class some member knows. The others say nothing about calibration."""
+        return np.asarray(self._knowledge().any(axis=0))[truth]
 
     def _check_count(self, name: str) -> None:
         if not isinstance(count := getattr(self, name), Integral) or count < 1:
@@ -213,14 +201,3 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
         inputs = get_tags(self._estimator()).input_tags
         tags.input_tags.allow_nan, tags.input_tags.sparse = inputs.allow_nan, inputs.sparse
         return tags
-
-
-def _all_classes(*label_sets: ArrayLike | None) -> NDArray[Any]:
-    given = [np.ravel(labels) for labels in label_sets if labels is not None and np.size(labels)]
-    examples = {isinstance(labels[0], str): labels[:1].tolist()[0] for labels in given}
-    if len(examples) > 1:
-        raise InputError(
-            f"Labels must be all text or all numbers, but got both {examples[True]!r} and "
-            f"{examples[False]!r}. Read every batch's labels as the same type."
-        )
-    return np.unique(np.concatenate(given))

@@ -16,8 +16,9 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from metalgo.arrays import Integers, objects
 from metalgo.errors import InputError, UsageError
+from metalgo.stream.fitting import NO_LABEL
 from metalgo.stream.hellinger import HellingerDetector
-from metalgo.stream.history import LAST_LABEL, NEWEST_MEMBER, NO_LABEL, History
+from metalgo.stream.history import LAST_LABEL, NEWEST_MEMBER, History
 from metalgo.tasks.labels import encode
 
 
@@ -112,18 +113,19 @@ class _Stream:
 
     def follow(self, model: Any) -> tuple[Integers, float]:
         """Return the class that the model gave each row, and the seconds that it took, learning included."""
-        said, numbers, started = np.full(len(self.codes), NO_LABEL), pd.Index(self.classes), perf_counter()
-        needs_labels = _needs_labels(model)
-        self._teach(model, self.batches[0])
+        answers, started = [], perf_counter()
+        follows_alone = self.withholds and not _needs_labels(model)
+        declared = {"classes": self.classes} if _needs_classes(model) else {}
+        self._teach(model, self.batches[0], declared)
         for batch in self.tested:
-            rows = self._rows(batch)
-            if self.withholds and not needs_labels:
+            rows = self._rows(np.arange(batch.start, batch.stop))
+            if follows_alone:
                 model.partial_fit(rows)
-                said[batch] = numbers.get_indexer(model.labels_)
-                continue
-            said[batch] = numbers.get_indexer(model.predict(rows))
+            answers.append(np.array(model.labels_ if follows_alone else model.predict(rows)))
             if not self.withholds and batch is not self.batches[-1]:
-                self._teach(model, batch)
+                self._teach(model, batch, declared)
+        said = np.full(len(self.codes), NO_LABEL)
+        said[self.tested[0].start :] = pd.Index(self.classes).get_indexer(pd.Index(np.concatenate(answers)))
         return said, perf_counter() - started
 
     def last_labels(self) -> Integers:
@@ -143,14 +145,13 @@ class _Stream:
         watcher = HellingerDetector() if detector is None else deepcopy(detector)
         return [batch.start for batch in self.batches if watcher.update(features[batch.start : batch.stop])]
 
-    def _teach(self, model: Any, batch: range) -> None:
-        rows = np.array(batch)[self.codes[batch] != NO_LABEL]
+    def _teach(self, model: Any, batch: range, declared: dict[str, Any]) -> None:
+        rows = batch.start + np.flatnonzero(self.codes[batch.start : batch.stop] != NO_LABEL)
         if len(rows):
-            declared = {"classes": self.classes} if _needs_classes(model) else {}
             model.partial_fit(self._rows(rows), self.classes[self.codes[rows]], **declared)
 
-    def _rows(self, rows: range | Integers) -> Any:
-        return self.features.take(np.asarray(rows), axis=0)
+    def _rows(self, rows: Integers) -> Any:
+        return self.features.take(rows, axis=0)
 
 
 def _member_of(learner: Any) -> Any:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -90,9 +91,6 @@ class DataFusion(IncrementalEnsemble):
             )
         return super().predict(X)
 
-    def _calibrate(self, X: Any, y: NDArray[Any]) -> None:
-        """Left to `_learn`, which has the sources' votes on their held-out rows."""
-
     def _learn(self, X: _Batch, y: NDArray[Any]) -> None:
         if not X.parts:
             raise InputError("A batch needs at least one source, but all are absent. Leave the batch out.")
@@ -112,7 +110,8 @@ class DataFusion(IncrementalEnsemble):
         self.members_ = list(sources.values())
         shares = self._fused(unseen, len(y))
         if (held := shares.any(axis=1)).any():
-            self.temperature_.update(shares[held], np.searchsorted(self.classes_, y[held]))
+            truth = np.searchsorted(self.classes_, y[held])
+            self.temperature_ = self.temperature_.after(shares[held], truth)
 
     def _new_source(self, name: Any) -> Source:
         ensemble = LearnNC(
@@ -148,8 +147,6 @@ class DataFusion(IncrementalEnsemble):
         """Each source prunes its own members."""
 
     def _checked_rows(self, X: Any, *, reset: bool = False) -> _Batch:
-        import pandas as pd
-
         named = isinstance(X, Mapping) and not hasattr(X, "shape")  # a sparse matrix can be a mapping too
         tables = X if named else self._split(super()._checked_rows(_table(X), reset=reset))
         tables = {name: _table(table) for name, table in tables.items() if table is not None}
@@ -159,7 +156,7 @@ class DataFusion(IncrementalEnsemble):
                 f"X needs one or more sources with the same rows, but their lengths are {lengths}. "
                 "Fill the rows that a source lacks with NaN."
             )
-        takes_gaps, parts = get_tags(self._estimator()).input_tags.allow_nan, {}
+        takes_gaps, parts = _takes_gaps(self._estimator()), {}
         for name, table in tables.items():
             gaps = np.asarray(pd.isna(table))
             present = np.logical_not(gaps.all(axis=1) if takes_gaps else gaps.any(axis=1))
@@ -185,6 +182,12 @@ class DataFusion(IncrementalEnsemble):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan, tags.input_tags.sparse = True, False
         return tags
+
+
+def _takes_gaps(estimator: Any) -> bool:
+    """A pipeline's tags never allow missing values, so an imputer in it is known by its parameter."""
+    imputes = any(name.endswith("__missing_values") for name in estimator.get_params())
+    return imputes or bool(get_tags(estimator).input_tags.allow_nan)
 
 
 def _table(X: Any) -> Any:

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from metalgo.arrays import Floats, Integers
 from metalgo.errors import UsageError
+from metalgo.stream.fitting import seed_from
 
 MIN_RATE = 1e-4
 SHUFFLES_AT_ONCE = 400
@@ -73,7 +74,7 @@ class HellingerDetector(BaseEstimator):  # type: ignore[misc]
         first = not hasattr(self, "reference_")
         batch = validate_data(self, X, dtype=np.float64, ensure_all_finite=False, reset=first)
         if first:
-            self._random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+            self._random = np.random.default_rng(seed_from(self.random_state))
             self.distance_ = self.threshold_ = float("nan")
             self.feature_distances_ = np.full(batch.shape[1], np.nan)
         # The rows with the smallest random keys are a uniform sample, however many have passed.

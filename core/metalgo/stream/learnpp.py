@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from sklearn.tree import ExtraTreeClassifier
 
 from metalgo.arrays import Floats, Integers, Mask
-from metalgo.combine.tally import class_shares
 from metalgo.ensemble.members import rows_of
 from metalgo.stream.base import IncrementalEnsemble, Member
 
@@ -65,22 +64,24 @@ class LearnPP(IncrementalEnsemble):
         self._check_count("members_per_batch")
         super()._start()
 
-    def _calibrate(self, X: Any, y: NDArray[Any]) -> None:
-        """A larger batch is left to `_learn`, where new members can be judged too."""
-        if len(y) < _SMALL_BATCH:
-            super()._calibrate(X, y)
-
     def _learn(self, X: Any, y: NDArray[Any]) -> None:
         truth = np.searchsorted(self.classes_, y)
+        if self.members_ and len(y) < _SMALL_BATCH and (fair := self._nameable(truth)).any():
+            self._calibrate(rows_of(X, fair), truth[fair])
         count = self.members_per_batch if np.ptp(truth) else 1
         held = self._held_out(truth) if count > 1 else np.zeros(len(y), bool)
         self.held_out_shares_ = np.full((len(y), len(self.classes_)), np.nan)
         if held.any():
             self._grow(rows_of(X, ~held), y[~held], count // 2)
-            self.held_out_shares_[held] = shares = self._shares(rows_of(X, held))
-            self.temperature_.update(shares, truth[held])
+            self.held_out_shares_[held] = self._calibrate(rows_of(X, held), truth[held])
             count -= count // 2
         self._grow(X, y, count)
+
+    def _calibrate(self, X: Any, truth: Integers) -> Floats:
+        """Fit the temperature on rows that no member has seen, and return the vote on them."""
+        shares = self._shares(X)
+        self.temperature_ = self.temperature_.after(shares, truth)
+        return shares
 
     def _held_out(self, truth: Integers) -> Mask:
         """Mark every fourth row of each class. Sources that share their rows then hold out the same."""
@@ -116,13 +117,6 @@ class LearnPP(IncrementalEnsemble):
         scarce = np.flatnonzero(drawn < np.minimum(np.bincount(truth), _LEAST_ROWS))
         extra = [self.generator_.permutation(np.flatnonzero(truth == code))[:_LEAST_ROWS] for code in scarce]
         return np.concatenate([rows, *extra])
-
-    def _shares(self, X: Any) -> Floats:
-        return self._tally(X, self._pool().votes(X))
-
-    def _tally(self, X: Any, votes: Integers) -> Floats:
-        """Return each class's share of `votes`, (rows, members)."""
-        return class_shares(votes, np.tile(self._weights(), (len(votes), 1)), len(self.classes_))
 
     def _counts(self) -> Floats:
         """Return the rows of each class in each member's batch, (members, classes)."""

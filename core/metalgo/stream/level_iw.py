@@ -10,7 +10,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from metalgo.arrays import Floats, Integers
 from metalgo.errors import UsageError
-from metalgo.stream.semi_supervised import fitted_copy, held_out_hits
+from metalgo.stream.fitting import fitted_copy
+from metalgo.stream.semi_supervised import held_out_hits
 from metalgo.stream.unlabelled import Learner, UnlabelledDriftClassifier
 
 MAX_CENTRES = 100

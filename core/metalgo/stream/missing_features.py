@@ -13,9 +13,12 @@ from metalgo.ensemble.members import Unpacked
 from metalgo.errors import InputError, UsageError
 from metalgo.stream.learnpp import BoostedMember
 from metalgo.stream.new_classes import LearnNC
+from metalgo.stream.temperature import Temperature
 
 _BLOCK = 1024  # rows whose votes are held at a time
 _RESERVE = 5  # every fifth member takes fewer features
+_TURNOUTS = np.array([0.1, 0.3, 1, 3, 10, 30])  # edges of the levels, in members of full weight
+_BLANKED = np.array([0, 0.15, 0.3, 0.4, 0.5, 0.6, 0.75])  # shares of the values, hidden for calibration
 
 
 class LearnMF(LearnNC):
@@ -28,6 +31,7 @@ class LearnMF(LearnNC):
     Departures: a feature is drawn as often as it is present and differs from its commonest value. Every fifth
     member takes fewer features and has less weight, so that sparse rows get an answer too. In training, a
     missing value is drawn from the rows of the same class. New classes are handled as in `LearnNC`.
+    `temperatures_` has one for each level of turnout, fitted on held-out rows with more values hidden.
 
     >>> from sklearn.datasets import load_iris
     >>> model = LearnMF(members_per_batch=30, random_state=0).fit(*load_iris(return_X_y=True))
@@ -66,6 +70,15 @@ class LearnMF(LearnNC):
             )
         return super().predict(X)
 
+    def predict_proba(self, X: Any) -> Floats:
+        """Return probabilities, (rows, classes), calibrated for the number of members that can vote."""
+        check_is_fitted(self)
+        rows = self._checked_rows(X)
+        scores, levels = self._shares(rows), self._levels(rows)
+        for level in np.unique(levels):
+            scores[levels == level] = self.temperatures_[level].apply(scores[levels == level])
+        return scores
+
     def _default_estimator(self) -> Any:
         return DecisionTreeClassifier()
 
@@ -78,6 +91,24 @@ class LearnMF(LearnNC):
                     f"n_features={self.n_features_in_}. Lower it."
                 )
         super()._start()
+        self.temperatures_: list[Temperature] = [Temperature()] * (len(_TURNOUTS) + 1)
+
+    def _calibrate(self, X: Floats, truth: Integers) -> Floats:
+        """Later rows may be far sparser than these, so each is also tried with more values hidden."""
+        chosen = self.generator_.permutation(len(X))[:_BLOCK]
+        hidden = self.generator_.random((len(_BLANKED), *X[chosen].shape)) < _BLANKED[:, None, None]
+        rows, codes = np.concatenate(np.where(hidden, np.nan, X[chosen])), np.tile(truth[chosen], len(hidden))
+        shares, levels = self._shares(rows), self._levels(rows)
+        self.temperatures_ = [
+            temperature.after(shares[levels == level], codes[levels == level])
+            for level, temperature in enumerate(self.temperatures_)
+        ]
+        return self._shares(X)
+
+    def _levels(self, X: Floats) -> Integers:
+        """Return each row's place among the `_TURNOUTS`."""
+        weights = np.array([member.weight for member in self.members_])
+        return np.searchsorted(_TURNOUTS, np.concatenate([self._able(rows) @ weights for rows in _blocks(X)]))
 
     def _grow(self, X: Floats, y: NDArray[Any], count: int) -> None:
         labels, counts = np.unique(y, return_counts=True)
@@ -124,9 +155,8 @@ class LearnMF(LearnNC):
         for rows in _blocks(X):
             able = self._able(rows)
             votes: Integers = np.where(able, self._pool().votes(np.nan_to_num(rows)), -1)
-            turnout = ((able @ weights) ** 2 / np.maximum(able @ weights**2, 1e-300))[
-                :, None
-            ]  # in equal voters
+            squares = np.maximum(able @ weights**2, 1e-300)
+            turnout = ((able @ weights) ** 2 / squares)[:, None]  # in equal voters
             prior = np.where(turnout > 0, 1 / len(sizes), sizes / sizes.sum())
             shares.append((turnout * self._tally(rows, votes) + prior) / (turnout + 1))
         return np.concatenate(shares)

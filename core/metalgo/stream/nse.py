@@ -75,26 +75,25 @@ class LearnNSE(IncrementalEnsemble):
             return _MOST_RUNNING if self._runs() else _MOST_FROZEN
         return super()._member_limit()
 
-    def _calibrate(self, X: Any, y: NDArray[Any]) -> None:
-        """Leave it to `_learn`, so that the members are asked once."""
-
     def _learn(self, X: Any, y: NDArray[Any]) -> None:
         truth = np.searchsorted(self.classes_, y)
         opinions = self._opinions([member.estimator for member in self.members_], X)
         shares = self._fused(opinions) if self.members_ else np.zeros((len(y), len(self.classes_)))
-        fair = self._knowledge()[:, truth].any(axis=0)
+        fair = self._nameable(truth)
         wrong = ~fair | (shares.argmax(axis=1) != truth)
         lesson = self._lesson(X, y)
         newcomers = [self._recruit(*lesson)] if self._wants_member(truth, wrong) else []
         if self._runs():
-            for member in self.members_:
-                member.estimator.learn(*lesson)
             self._weigh_running(newcomers, opinions, truth)
+            self._prune()  # first, to spare teaching a member that is about to go
+            for member in self.members_:
+                if member.batch < self.n_batches_:
+                    member.estimator.learn(*lesson)
         else:
             votes = np.concatenate([opinions, self._opinions(newcomers, X)]).argmax(axis=2)
             self._weigh_frozen(newcomers, self._errors(votes, truth, wrong))
         if fair.any():
-            self.temperature_.update(shares[fair], truth[fair])
+            self.temperature_ = self.temperature_.after(shares[fair], truth[fair])
 
     def _lesson(self, X: Any, y: NDArray[Any]) -> tuple[Any, NDArray[Any]]:
         """Return the rows that members learn from a batch. They are judged on the batch itself."""
@@ -163,7 +162,8 @@ class LearnNSE(IncrementalEnsemble):
 
     def _worth(self) -> Floats:
         if self._runs():  # the gap in age that a member would leave; the oldest goes last but for the newest
-            ages = np.array([self.n_batches_ - member.batch for member in self.members_], float)
+            births = np.array([member.batch for member in self.members_], float)
+            ages = births[-1] + 1 - births
             return np.concatenate([[ages[0] + 1], ages[:-2] / ages[2:], [np.inf]])
         return np.append(self._weights()[:-1], np.inf)
 

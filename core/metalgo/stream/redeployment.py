@@ -11,6 +11,8 @@ from metalgo.architect.ingestion import Architect, Decision
 from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.arrays import objects
 from metalgo.errors import InputError, UsageError
+from metalgo.evaluate.cases import as_engines, gather
+from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.labelled import Cases
 from metalgo.stream.hellinger import HellingerDetector
 
@@ -20,9 +22,10 @@ _LEAST_ROWS = 30  # fewer cannot tell one pattern from another
 class Redeployer:
     """Combines ready engines, and has the `Architect` choose the pattern afresh whenever the data drift.
 
-    An alarm discards the rows from before it, and the architect searches on the batch that raised it. That
-    batch may be small, so it searches once more when `window` rows have come. No more rows are ever kept,
-    and between alarms nothing is searched. The engines themselves are never trained.
+    An alarm starts a new window of rows, and the architect searches when it is full. If meanwhile a batch is
+    clearly worse than the deployed system's error (their 95% intervals lie apart), the window restarts with
+    that batch and is searched at once too. So seasonal data, which raise an alarm at every batch, cost one
+    search a window. No more rows are ever kept, and the engines themselves are never trained.
 
     Args:
         engines: fitted classifiers or functions of a row, by name.
@@ -61,7 +64,9 @@ class Redeployer:
         if len(rows) != len(truths):
             raise InputError(f"Each row needs a label; got {len(rows):,} rows and {len(truths):,} labels.")
         self.alarm_, self.searched_ = bool(self.detector_.update(rows)), False
-        if self.alarm_:
+        if self.alarm_ and self._recent is None:
+            self._recent = []
+        if self._recent is not None and not self._is_outdated and self._fails_on(rows, truths):
             self._recent, self._is_outdated = [], True
         if self._recent is not None:
             self._recent.append((rows, truths))
@@ -87,6 +92,11 @@ class Redeployer:
         if self._architect is None:
             raise UsageError("Nothing is deployed yet; give partial_fit a labelled batch.")
         return self._architect
+
+    def _fails_on(self, rows: Any, truths: Any) -> bool:
+        cases = Cases(rows, truths)
+        answers = as_engines({"deployed": self.predict(rows)}, cases)
+        return assess(gather(answers, cases), answers)["deployed"].interval[0] > self.decision_.interval[1]
 
     def _search(self, batches: list[tuple[Any, Any]]) -> None:
         parts, truths = zip(*batches, strict=True)

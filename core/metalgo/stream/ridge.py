@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dposv
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -16,6 +15,7 @@ from metalgo.arrays import Floats
 from metalgo.compiled import compiled, vectorised
 from metalgo.ensemble.base import ClassifiesByScores
 from metalgo.errors import UsageError
+from metalgo.stream.fitting import seed_from
 
 _PENALTY = 0.2
 _SLOPE = 0.5  # of the linear terms, whose penalty is thus four times as high
@@ -62,7 +62,7 @@ class RunningRidge(ClassifiesByScores, BaseEstimator):  # type: ignore[misc]
         rows, labels = validate_data(self, X, y, reset=first, dtype=float, ensure_all_finite="allow-nan")
         check_classification_targets(labels)
         if first:
-            self.start(rows, np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1)))
+            self.start(rows, np.random.default_rng(seed_from(self.random_state)))
         return self.learn(rows, labels)
 
     def predict_proba(self, X: Any) -> Floats:
@@ -108,14 +108,14 @@ class RunningRidge(ClassifiesByScores, BaseEstimator):  # type: ignore[misc]
             fitted[start : start + _BLOCK] = self._terms(rows[start : start + _BLOCK]) @ self.coefficients_
         return _as_shares(fitted)
 
-    def _indicators(self, labels: NDArray[Any]) -> NDArray[Any]:
-        """Return (rows, classes), true at each row's class, having made room for new classes."""
+    def _indicators(self, labels: NDArray[Any]) -> Floats:
+        """Return (rows, classes), 1 at each row's class, having made room for new classes."""
         known = getattr(self, "classes_", labels[:0])
-        if np.count_nonzero(indicators := labels[:, None] == known) == len(labels):
-            return np.asarray(indicators)
+        if np.count_nonzero(indicators := known[:, None] == labels) == len(labels):
+            return np.asarray(indicators.T, float)
         self.classes_ = np.union1d(known, labels)
         self.targets_ = self.targets_ @ (known[:, None] == self.classes_)
-        return np.asarray(labels[:, None] == self.classes_)
+        return np.asarray(labels[:, None] == self.classes_, float)
 
     def _terms(self, rows: Floats) -> Floats:
         return _bent(_standardised(rows, self.centres_, self.scales_) @ self.projection_, self.phases_)

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.cluster import KMeans
-from sklearn.dummy import DummyClassifier
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.neighbors import KNeighborsClassifier
 
 from metalgo.arrays import Floats, Integers, Mask
+from metalgo.stream.fitting import fitted_copy
 from metalgo.stream.moving_mixture import MovingMixture
 from metalgo.stream.unlabelled import Learner
 
@@ -65,16 +64,6 @@ class SelfTraining:
 
     def predict(self, X: Floats) -> Integers:
         return np.asarray(self.model.predict(X))
-
-
-def fitted_copy(estimator: Any, X: Floats, codes: Integers, seed: int, **fit_options: Any) -> Any:
-    """Fit a clone whose open seeds are set, so that a resumed stream repeats itself."""
-    model = clone(estimator) if np.ptp(codes) else DummyClassifier()
-    options = model.get_params()
-    model.set_params(
-        **{key: seed for key in options if key.endswith("random_state") and options[key] is None}
-    )
-    return model.fit(X, codes, **fit_options)
 
 
 def held_out_hits(build: Callable[[Floats, Integers], Learner], X: Floats, codes: Integers) -> Mask:

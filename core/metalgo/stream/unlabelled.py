@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metalgo.arrays import Floats, Integers, Mask
 from metalgo.errors import InputError
+from metalgo.stream.fitting import NO_LABEL, seed_from
 
-UNKNOWN = -1
 MIN_ROWS_A_CLASS = 10
 
 
@@ -50,12 +50,12 @@ class UnlabelledDriftClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: i
                 "pass the unlabelled rows to partial_fit afterwards"
             )
         self.classes_, codes = np.unique(_plain_labels(labels), return_inverse=True)
-        self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        self.offset_, self.scale_ = rows.mean(axis=0), _spread_within_classes(rows, codes)
+        self._seed = seed_from(self.random_state)
+        self._rows_behind_scale = 0
         self._waiting, self._waiting_codes = rows[:0], codes[:0]
         self._retained: Floats = rows[:0]
         self._retained_codes: Integers = codes[:0]
-        self._restart(self._scaled(rows), codes)
+        self._restart(rows, codes)
         self.labels_ = self.classes_[codes]
         return self
 
@@ -70,12 +70,12 @@ class UnlabelledDriftClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: i
             if y is None:
                 raise InputError("the first batch needs labels, but y is None; call fit(X, y) first")
             return self.fit(X, y)
-        batch = self._scaled(validate_data(self, X, dtype=np.float64, reset=False))
-        given = np.full(len(batch), UNKNOWN) if y is None else self._encode(y, batch)
+        batch = validate_data(self, X, dtype=np.float64, reset=False)
+        given = np.full(len(batch), NO_LABEL) if y is None else self._encode(y, batch)
         rows, known = np.vstack([self._waiting, batch]), np.hstack([self._waiting_codes, given])
         if len(rows) < MIN_ROWS_A_CLASS * len(self.classes_):
             self._waiting, self._waiting_codes = rows, known
-            codes = np.where(given == UNKNOWN, self.learner_.predict(batch), given)
+            codes = np.where(given == NO_LABEL, self.learner_.predict(self._scaled(batch)), given)
         else:
             codes = self._learn(rows, known)[-len(batch) :]
             self._waiting, self._waiting_codes = rows[:0], known[:0]
@@ -92,7 +92,7 @@ class UnlabelledDriftClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: i
         return np.asarray((rows - self.offset_) / self.scale_)
 
     def _learn(self, rows: Floats, given: Integers) -> Integers:
-        known = given != UNKNOWN
+        known = given != NO_LABEL
         if known.all():
             self._restart(rows, given)
             return given
@@ -106,15 +106,20 @@ class UnlabelledDriftClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: i
         return codes
 
     def _follow(self, rows: Floats) -> Integers:
-        self.learner_.adapt(self._retained, self._retained_codes, rows)
-        return self.learner_.predict(rows)
+        batch = self._scaled(rows)
+        self.learner_.adapt(self._scaled(self._retained), self._retained_codes, batch)
+        return self.learner_.predict(batch)
 
     def _restart(self, rows: Floats, codes: Integers) -> None:
-        self.learner_: Learner = self._learner(*self._with_scarce_classes(rows, codes))
+        seeds, seed_codes = self._with_scarce_classes(rows, codes)
+        if len(seeds) >= self._rows_behind_scale:  # a tiny first batch must not fix the scale for good
+            self.offset_, self.scale_ = seeds.mean(axis=0), _spread_within_classes(seeds, seed_codes)
+            self._rows_behind_scale = len(seeds)
+        self.learner_: Learner = self._learner(self._scaled(seeds), seed_codes)
         self._remember(rows, codes)
 
     def _remember(self, rows: Floats, codes: Integers) -> None:
-        kept = self._retain(rows, codes)
+        kept = self._retain(self._scaled(rows), codes)
         self._retained, self._retained_codes = self._with_scarce_classes(rows[kept], codes[kept])
 
     def _with_scarce_classes(self, rows: Floats, codes: Integers) -> tuple[Floats, Integers]:
@@ -131,7 +136,7 @@ class UnlabelledDriftClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: i
         labels = column_or_1d(np.asarray(y, dtype=object), warn=True)
         check_consistent_length(batch, labels)
         known = ~pd.isna(labels)
-        codes = np.full(len(batch), UNKNOWN)
+        codes = np.full(len(batch), NO_LABEL)
         if known.any():
             present = _plain_labels(labels[known])
             if not np.isin(present, self.classes_).all():
@@ -141,13 +146,13 @@ class UnlabelledDriftClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: i
 
     def _add_classes(self, labels: NDArray[Any]) -> None:
         classes = unique_labels(self.classes_, labels)
-        recoded = np.append(np.searchsorted(classes, self.classes_), UNKNOWN)
+        recoded = np.append(np.searchsorted(classes, self.classes_), NO_LABEL)
         self.classes_ = classes.astype(self.classes_.dtype) if classes.dtype.kind == "f" else classes
         self._retained_codes, self._waiting_codes = (
             recoded[self._retained_codes],
             recoded[self._waiting_codes],
         )
-        self.learner_ = self._learner(self._retained, self._retained_codes)
+        self.learner_ = self._learner(self._scaled(self._retained), self._retained_codes)
 
 
 def _plain_labels(labels: NDArray[Any]) -> NDArray[Any]:
@@ -160,6 +165,6 @@ def _plain_labels(labels: NDArray[Any]) -> NDArray[Any]:
 
 def _spread_within_classes(X: Floats, codes: Integers) -> Floats:
     """Return each feature's pooled standard deviation; infinite, so ignored, if the feature is constant."""
-    means = np.stack([X[codes == code].mean(axis=0) for code in range(codes.max() + 1)])
-    spread = np.maximum((X - means[codes]).std(axis=0), 0.05 * X.std(axis=0))
+    offsets = np.vstack([X[codes == code] - X[codes == code].mean(axis=0) for code in np.unique(codes)])
+    spread = np.maximum(offsets.std(axis=0), 0.05 * X.std(axis=0))
     return np.where(np.ptp(X, axis=0) > 0, spread, np.inf)

@@ -7,6 +7,7 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits, load_iris, make_classification
 from sklearn.exceptions import SkipTestWarning
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -147,6 +148,19 @@ def test_features_may_be_missing_in_training_and_prediction():
     model = LearnMF(GaussianNB(var_smoothing=0.05), subspace=6, members_per_batch=150, random_state=0)
     assert model.fit(X[::4], DIGIT[::4]).score(X[1::4], DIGIT[1::4]) > 0.8
     assert not any(20 in member.estimator.columns for member in model.members_)
+
+
+def test_rows_far_sparser_than_those_learned_are_calibrated():
+    model = LearnMF(members_per_batch=200, random_state=0).fit(DIGITS[::2], DIGIT[::2])
+    X = np.where(np.random.default_rng(0).random(DIGITS.shape) < 0.45, np.nan, DIGITS)[1::2]
+    scores = model.predict_proba(X)
+    assert calibration(scores.max(axis=1), scores.argmax(axis=1) == DIGIT[1::2]).error < 0.08
+
+
+def test_a_source_with_gaps_is_present_for_a_pipeline_that_fills_them():
+    gappy = np.where(np.eye(4, dtype=bool)[np.arange(150) % 4], np.nan, IRIS)
+    model = DataFusion(make_pipeline(SimpleImputer(), GaussianNB()), members_per_batch=2, random_state=0)
+    assert model.fit(gappy, SPECIES).score(gappy, SPECIES) > 0.8
 
 
 def test_a_row_with_no_features_abstains_aloud():

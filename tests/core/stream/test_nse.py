@@ -1,4 +1,5 @@
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from metalgo.stream import LearnCDS, LearnNIE, LearnNSE, prequential
 
 STUMPS = DecisionTreeClassifier(max_depth=2)
 LEARNERS = [(LearnNSE, None), (LearnNSE, STUMPS), (LearnCDS, None), (LearnCDS, STUMPS), (LearnNIE, None)]
+QUIET = SimpleNamespace(update=lambda X: False)
 every_learner = pytest.mark.parametrize(("kind", "member"), LEARNERS)
 
 
@@ -89,11 +91,21 @@ def test_learns_a_row_at_a_time():
     assert model.score(*batches(1, 500, seed=1)[0]) > 0.9
 
 
-@pytest.mark.parametrize(("member", "floor"), [(None, 0.8), (GaussianNB(), 0.755)])
+class UncheckedBayes(GaussianNB):
+    """Asked 15,000 times, when checking the rows would take most of the time."""
+
+    def predict(self, X):
+        surprise = ((X[:, None] - self.theta_) ** 2 / self.var_ + np.log(self.var_)).sum(axis=2) / 2
+        return self.classes_[(np.log(self.class_prior_) - surprise).argmax(axis=1)]
+
+
+@pytest.mark.parametrize(("member", "floor"), [(None, 0.8), (UncheckedBayes(), 0.755)])
 def test_accuracy_on_the_weather(data, member, floor):
     table = pd.read_csv(data / "tables" / "streams" / "weather.csv.gz")
     y = table.pop("class")
-    history = prequential(LearnNSE(member, random_state=0), table.to_numpy(), y, batch_size=120)
+    history = prequential(
+        LearnNSE(member, random_state=0), table.to_numpy(), y, batch_size=120, detector=QUIET
+    )
     assert history["LearnNSE"].accuracy > floor
 
 

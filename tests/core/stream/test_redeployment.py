@@ -45,6 +45,14 @@ def test_small_batches_are_gathered_before_a_search():
     assert redeployer.decision_.system.name == "right"
 
 
+def test_alarms_that_do_no_harm_cost_one_search_a_window():
+    redeployer, log = Redeployer(ENGINES, detector=JumpInThirdColumn(), window=150), []
+    for season, (X, y) in enumerate(batches(9, 50, drifted=False)):
+        redeployer.partial_fit(X + np.array([0, 0, 5 * (season % 2)]), y)
+        log.append((redeployer.alarm_, redeployer.searched_))
+    assert [np.flatnonzero(each).tolist() for each in np.transpose(log)] == [[*range(1, 9)], [0, 2, 5, 8]]
+
+
 def test_nothing_answers_before_the_first_batch():
     with pytest.raises(UsageError, match="Nothing is deployed"):
         Redeployer(ENGINES).predict([[0, 0]])

@@ -29,9 +29,9 @@ def last_accuracy(model, path, owners=(0, 1), scale=1, rows=40):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("kind", KINDS)
-def test_conforms_to_scikit_learn(kind):
-    check_estimator(kind())
+@pytest.mark.parametrize("model", [FastCompose(), Compose(n_clusters=3), LevelIW()], ids=repr)
+def test_conforms_to_scikit_learn(model):
+    check_estimator(model)
 
 
 @pytest.mark.parametrize(
@@ -120,6 +120,12 @@ def test_later_labels_undo_a_swap_and_bring_a_class(kind, names, every):
     assert model.classes_.tolist() == sorted(names)
     assert model.classes_.dtype.kind != "f"
     assert np.mean(model.partial_fit(frame).labels_ == truth) > 0.95
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_first_batch_of_one_row_does_not_fix_the_scale(kind):
+    X, y = batch([[0, 0], [8, 0]])
+    assert kind().partial_fit(X[:1], y[:1]).partial_fit(X, y).score(X, y) > 0.95
 
 
 @pytest.mark.parametrize("core", CORES.values())
