@@ -1,5 +1,4 @@
 from .api import compress as compress
-from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .results import Compressed as Compressed
 from .results import CompressedImage as CompressedImage

@@ -21,13 +21,15 @@ from metalgo_kit.exits import explain
 from metalgo_kit.parallel import as_completed
 
 Choice = dict[Outlook, Option]
+Orders = dict[Outlook, tuple[Recipe, float | None]]  # encodes to make, each at a level
 Steps = tuple[Step, ...]
 
 _AIM, _FULL, _FULL_ENOUGH = 0.9985, 0.995, 0.98  # shares of the budget
 _NEAR = {"fast": 0.12, "normal": 0.05, "max": 0.015}  # a made encode stands in for one this close in size
 _ROUNDS = 8
-_FULL_COLOUR_LEVEL = 92  # from here up, a photo may be better off as a 4:4:4 JPEG
+_NEAR_LOSSLESS_LEVEL = 92  # from here up, a photo may be better off as a 4:4:4 JPEG
 _LARGEST_NUDGE = 0.1
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass
@@ -45,18 +47,19 @@ class Album:
             outlook.probes |= {probe.recipe: probe for probe in probes}
             outlook.resized = resized
 
-    def offer_full_colour(self, choice: Choice) -> bool:
-        """Add 4:4:4 to the options of the images that are near the top of 4:2:0. True if there are any."""
+    def offer_near_lossless(self, choice: Choice) -> bool:
+        """Give the JPEGs that are near the top of their range more options. True if there are any."""
         calls = {
-            outlook: outlook.job.probe_full_colour
+            outlook: outlook.job.probe_near_lossless
             for outlook, option in choice.items()
-            if option.recipe == Recipe(JPEG)
-            and (option.level or 0) >= _FULL_COLOUR_LEVEL
-            and Recipe(JPEG_444) not in outlook.probes
+            if option.recipe in (Recipe(JPEG), Recipe(JPEG_444))
+            and (option.level or 0) >= _NEAR_LOSSLESS_LEVEL
+            and not outlook.near_lossless
             and self.settings.using != "uniform"
         }
         for outlook, probes in self._work(calls, "Sampling").items():
             outlook.probes |= {probe.recipe: probe for probe in probes}
+            outlook.near_lossless = True
         return bool(calls)
 
     def choose(self, steps: Steps, *, predicted: bool) -> Choice | None:
@@ -84,21 +87,14 @@ class Album:
             # Past the first rounds only a new recipe is worth an encode; `_fill` sees to the sizes.
             near = 0 if not is_balanced else _NEAR[self.settings.effort] * (1 if number < 2 else 3)
             wanted = self.choose(steps, predicted=True) or {}
-            fresh = {
-                outlook: option[:2]
-                for outlook, option in wanted.items()
-                if not _has_like(outlook, option, near)
-            }
-            if not fresh:
+            if not (fresh := _unmade(wanted, near)):
                 break
             self._encode(fresh, self._aims(wanted))
         choice = self.choose(steps, predicted=False)
         for number in range(_ROUNDS):
-            if (
-                not choice
-                or (self.fits(choice) and not is_balanced)
-                or not (nudges := self._fill(choice, number))
-            ):
+            if not choice or (self.fits(choice) and not is_balanced):
+                break
+            if not (nudges := self._fill(choice, number) or self._rescue(choice, steps)):
                 break
             self._encode(nudges, {})
             choice = self.choose(steps, predicted=False)
@@ -122,7 +118,7 @@ class Album:
             and all(recipe != option.recipe for recipe, _ in outlook.made)
         }
 
-    def _fill(self, choice: Choice, number: int) -> dict[Outlook, tuple[Recipe, float | None]]:
+    def _fill(self, choice: Choice, number: int) -> Orders:
         """New levels for as few images as can take up the bytes that are spare, or give up those that are
         over.
         """
@@ -137,17 +133,19 @@ class Album:
             key=lambda pair: np.sign(gap) * pair[1].value,
         )
         share = max(_LARGEST_NUDGE, abs(gap) / (sum(option.size for _, option in lossy) or 1))
-        nudges: dict[Outlook, tuple[Recipe, float | None]] = {}
+        nudges: Orders = {}
         for outlook, option in lossy:
             change = float(np.clip(gap, -share * option.size, share * option.size))
-            recipe = option.recipe
-            if gap > 0 and option[:2] == (Recipe(JPEG), 100) and Recipe(JPEG_444) in outlook.probes:
-                recipe = Recipe(JPEG_444)
-            if abs(change) > 1 and (level := outlook.level_for(recipe, option.size + change)) is not None:
-                nudges[outlook], gap = (recipe, level), gap - change
+            if abs(change) > 1 and (order := outlook.next_for(option.recipe, option.size + change)):
+                nudges[outlook], gap = order, gap - change
         return nudges
 
-    def _encode(self, orders: dict[Outlook, tuple[Recipe, float | None]], aims: dict[Outlook, float]) -> None:
+    def _rescue(self, choice: Choice, steps: Steps) -> Orders:
+        """If a set is over and no level of its own recipes helps, whatever is predicted to fit."""
+        wanted = None if self.fits(choice) else self.choose(steps, predicted=True)
+        return _unmade(wanted, 0) if wanted and self.fits(wanted) else {}
+
+    def _encode(self, orders: Orders, aims: dict[Outlook, float]) -> None:
         calls = {
             outlook: partial(outlook.job.encode, *order, aims.get(outlook), resized=outlook.resized)
             for outlook, order in orders.items()
@@ -173,21 +171,14 @@ def size_of(choice: Choice) -> int:
     return round(sum(option.size for option in choice.values()))
 
 
-def _has_like(outlook: Outlook, option: Option, near: float) -> bool:
-    least = outlook.job.settings.min_quality
-    made = (attempt for (recipe, _), attempt in outlook.made.items() if attempt and recipe == option.recipe)
-    usable = (
-        attempt
-        for attempt in made
-        if attempt.score >= least and (attempt.viewed is not None or not outlook.resized)
-    )
-    return bool(option.attempt) or any(abs(attempt.size / option.size - 1) <= near for attempt in usable)
+def _unmade(wanted: Choice, near: float) -> Orders:
+    return {outlook: option[:2] for outlook, option in wanted.items() if not outlook.has_like(option, near)}
 
 
 def _call(function: Callable[[], Any]) -> Any:
     try:
         return function()
     except Exception as error:
-        if getattr(error, "errno", None) == errno.ENOSPC:  # no fault of this image
+        if getattr(error, "errno", None) in _NO_ROOM:  # no fault of this image
             raise
         return InputError(explain(error))

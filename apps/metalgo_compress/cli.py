@@ -1,33 +1,28 @@
 """`metalgo compress`."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
 from metalgo.errors import UsageError
-from metalgo_compress import summary
-from metalgo_compress.delivery import archive_path
+from metalgo_compress.archive import archive_path
 from metalgo_compress.goal import Goal, Purpose
-from metalgo_compress.intake import find_images
-from metalgo_compress.packing import Destination, Packed, pack
 from metalgo_compress.settings import Effort, Format, Settings, Strategy
 from metalgo_kit.apps import EngineStatus, sample_folder
-from metalgo_kit.exits import ExitStatus, explain
+from metalgo_kit.exits import ExitStatus
 from metalgo_kit.guards import check_apart, check_outputs
 from metalgo_kit.options import COMMON, Common
-from metalgo_kit.report import Block, Paragraph, write_report
-from metalgo_kit.streams import complain, say, say_json, warn
-from metalgo_kit.terminal import show_table
+
+if TYPE_CHECKING:
+    from metalgo_kit.report import Block
 
 app = App(name="compress", help="Fit a set of images into a storage budget.")
 
 Budget = Annotated[str | None, Parameter(metavar="SIZE", help="The limit for the whole set, such as 5MB.")]
 Each = Annotated[str | None, Parameter(metavar="SIZE", help="The limit for each image, such as 200KB.")]
 
-_MOST_ROWS_PRINTED = 50
 _DEMO_BUDGET = 120_000
 _CODECS = {
     "jpeg": ("jpg", "Lossy, and opens everywhere."),
@@ -102,6 +97,10 @@ def run(
     dry_run
         Do the work and show the plan, but write no image.
     """
+    from metalgo_compress.announcement import announce, try_report
+    from metalgo_compress.intake import find_images
+    from metalgo_compress.packing import Destination, pack
+
     goal, settings = Goal.parse(budget, each, zip=zip, purpose=purpose), quality.settings()
     if out is None and not dry_run:
         raise UsageError("the images need a place; add -o DIR, or --dry-run to see only the plan")
@@ -115,8 +114,8 @@ def run(
     with pack(intake, goal, settings, jobs=common.jobs, quiet=common.quiet) as packed:
         if to:
             packed.deliver(to)
-        reported = not common.report or _write_report(packed, common.report)
-    _announce(packed, to, common)
+        reported = not common.report or try_report(packed, common.report)
+    announce(packed, to, common)
     return ExitStatus.DONE if reported and not packed.plan.failures else ExitStatus.FAILED
 
 
@@ -128,28 +127,22 @@ def compare(
     quality: Quality = QUALITY,
     common: Common = COMMON,
 ) -> ExitStatus:
-    """Print the size, scores and time of each strategy and codec at one budget.
+    """Print the scores, size and time of each codec alone and of each pattern, at one budget.
 
     Parameters
     ----------
     inputs
         Images, or folders to search.
     """
-    from metalgo_compress.comparison import compare_files
+    from metalgo_compress.comparison import LAYOUT, compare_files
+    from metalgo_compress.intake import find_images
+    from metalgo_kit.comparisons import present
 
     goal, settings, intake = Goal.parse(budget, each), quality.settings(), find_images(inputs)
     check_outputs(common.report, inputs=intake.names, force=common.force)
     comparison = compare_files(intake, goal, settings, jobs=common.jobs, quiet=common.quiet)
-    _name_failures(comparison.failures)
-    if common.report:
-        write_report(common.report, "Compression: comparison", [comparison.table()])
-    if common.json:
-        say_json(comparison)
-    else:
-        show_table(comparison.table())
-    if all(row.size is None for row in comparison.rows):
-        return ExitStatus.GOAL_NOT_MET
-    return ExitStatus.FAILED if comparison.failures else ExitStatus.DONE
+    remarks = ["Points lost are 100 less SSIMULACRA2, at the originals' sizes.", *comparison.warnings]
+    return present(comparison, LAYOUT, common, title="Compression: comparison", remarks=remarks)
 
 
 def list_engines() -> list[EngineStatus]:
@@ -161,50 +154,19 @@ def list_engines() -> list[EngineStatus]:
     ]
 
 
-def demo(out: Path, common: Common) -> list[Block]:
+def demo(out: Path, common: Common) -> "list[Block]":
+    from metalgo_compress.announcement import announce
+    from metalgo_compress.intake import find_images
+    from metalgo_compress.packing import Destination, pack
     from metalgo_compress.report import report_blocks
+    from metalgo_kit.report import Paragraph
 
     intake = find_images([sample_folder("compress")])
     to = Destination.checked(out, intake, zip=False, force=True)
     with pack(intake, Goal(_DEMO_BUDGET), Settings(), jobs=common.jobs, quiet=common.quiet) as packed:
         packed.deliver(to)
-        _announce(packed, to, common)
+        announce(packed, to, common)
         return [
             Paragraph("Three public-domain photos, a simulated chart and a badge."),
             *report_blocks(packed),
         ]
-
-
-def _write_report(packed: Packed, path: Path) -> bool:
-    from metalgo_compress.report import report_blocks
-
-    try:
-        write_report(path, "Compression", report_blocks(packed))
-    except OSError as error:
-        complain(f"cannot write the report: {explain(error)}")
-        return False
-    return True
-
-
-def _name_failures(failures: Mapping[Path, str]) -> None:
-    for path, cause in failures.items():
-        complain(cause if str(path) in cause else f"{path}: {cause}")
-
-
-def _announce(packed: Packed, written: Destination | None, common: Common) -> None:
-    """Whatever the options, no resized image and no missing file goes unmentioned."""
-    _name_failures(packed.plan.failures)
-    is_terse = common.json or (common.quiet and written is not None)
-    if not is_terse and (written is None or 0 < len(packed.images) <= _MOST_ROWS_PRINTED):
-        show_table(summary.image_table(packed))
-    else:
-        for image in packed.plan.images:
-            if change := summary.resizing(image):
-                warn(f"{image.source}: {change}")
-    if common.json:
-        say_json(summary.for_programs(packed, written))
-    if not is_terse:
-        place = f"see {written.archive or written.folder}" if written and packed.images else "nothing written"
-        say(f"{summary.outcome(packed)}; {place}\n{summary.left_out(packed)}")
-    elif packed.intake.left_out or packed.plan.failures:
-        warn(summary.left_out(packed))

@@ -40,11 +40,11 @@ class Codec:
         return reading.decode(data)
 
 
-_MOST_AVIF_PIXELS = 17_000_000  # its encoder takes 50 MB a megapixel
 _JPEG_LEVELS, _PALETTE_LEVELS = (12, 40, 75, 96), (25, 55, 78, 100)
 
 JPEG = Codec("jpeg", ".jpg", encoders.jpeg, _JPEG_LEVELS, 0, 65_500)
 JPEG_444 = Codec("jpeg-444", ".jpg", partial(encoders.jpeg, subsample=False), _JPEG_LEVELS, 0, 65_500)
+JPEG_RGB = Codec("jpeg-rgb", ".jpg", encoders.rgb_jpeg, (0, 50, 100), 0, 65_500)
 JPEG_REPACKED = Codec("jpeg-repacked", ".jpg", encoders.repacked_jpeg)
 PNG = Codec("png", ".png", encoders.png)
 PNG_PALETTE = Codec("png-palette", ".png", encoders.palette_png, _PALETTE_LEVELS, 1)
@@ -55,6 +55,8 @@ WEBP_LOSSLESS = Codec("webp-lossless", ".webp", encoders.lossless_webp, longest_
 AVIF = Codec("avif", ".avif", encoders.avif, (15, 45, 72, 93), 1, 32_768)
 TIFF = Codec("tiff", ".tif", encoders.tiff)
 TIFF_JPEG = Codec("tiff-jpeg", ".tif", partial(encoders.tiff, lossy=True), _JPEG_LEVELS, 1, 65_500)
+
+JPEG_LADDER = (JPEG, JPEG_444, JPEG_RGB)  # each goes on improving where the one before levels off
 
 
 def lossless_codecs(original: Original, picture: Picture, settings: Settings) -> list[Codec]:
@@ -108,10 +110,8 @@ def _suited(original: Original, picture: Picture, settings: Settings) -> list[Co
     # Only a real score can tell whether a palette bands a gradient.
     may_band = settings.effort == "fast" and picture.frames[0].getcolors(4096) is None
     palettes = [PNG_PALETTE] if picture.is_graphic and not (original.is_lossy or may_band) else []
-    if settings.format == "best" and picture.area <= _MOST_AVIF_PIXELS:
+    if settings.format == "best":
         return [AVIF, *palettes]
-    if settings.format == "best" and picture.has_alpha:
-        return [WEBP, *palettes]
     return [PNG_PALETTE] if picture.has_alpha else [*jpegs, *palettes]
 
 

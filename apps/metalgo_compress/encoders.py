@@ -11,11 +11,14 @@ from PIL.ExifTags import IFD, Base
 
 from metalgo_compress import palette, reading
 from metalgo_compress.containers import jpeg_end, jpeg_segment, png_chunk, png_chunks
+from metalgo_compress.grid import avif_grid
 from metalgo_compress.jpeg import encode as encode_jpeg
+from metalgo_compress.jpeg import encode_rgb
 from metalgo_compress.picture import Picture, in_srgb, srgb_transform
 from metalgo_compress.settings import Effort
 
 _AVIF_SPEED = {"fast": 9, "normal": 6, "max": 4}  # 6 needs a tenth fewer bytes than 7, in twice the time
+_MOST_AVIF_PIXELS = 13_000_000  # in one piece: the encoder takes 50 MB a megapixel
 _WEBP_METHOD = {"fast": 2, "normal": 5, "max": 6}
 _WEBP_LOSSLESS = {"fast": (1, 20), "normal": (4, 60), "max": (5, 100)}  # method, and how hard it searches
 _ZOPFLI_PIXELS = 2_000_000  # beyond this it takes minutes
@@ -26,6 +29,10 @@ _ICC_SEGMENT = 65_519
 def jpeg(picture: Picture, level: float, effort: Effort, *, subsample: bool = True) -> bytes:
     metadata: dict[str, Any] = {"icc": picture.icc, "exif": picture.exif, "dpi": picture.dpi}
     return encode_jpeg(picture.frames[0], level, effort, subsample=subsample, **metadata)
+
+
+def rgb_jpeg(picture: Picture, level: float, effort: Effort) -> bytes:
+    return encode_rgb(picture.frames[0], level, icc=picture.icc, exif=picture.exif, dpi=picture.dpi)
 
 
 def repacked_jpeg(picture: Picture, level: float, effort: Effort) -> bytes:
@@ -101,16 +108,15 @@ def lossless_webp(picture: Picture, level: float, effort: Effort) -> bytes:
 def avif(picture: Picture, level: float, effort: Effort) -> bytes:
     """Colour is at full resolution, which at an equal score takes fewer bytes even for photographs."""
     picture = _without_grey_profile(picture)
-    return _saved(
-        picture.frames,
-        "AVIF",
-        quality=round(level),
-        speed=_AVIF_SPEED[effort],
-        subsampling="4:0:0" if picture.frames[0].mode == "L" else "4:4:4",
-        max_threads=1,
-        autotiling=False,
-        **_extras(picture),
-    )
+    options: dict[str, Any] = {"quality": round(level), "speed": _AVIF_SPEED[effort], "max_threads": 1}
+
+    def saved(*frames: Image.Image, **extras: Any) -> bytes:
+        subsampling = "4:0:0" if frames[0].mode == "L" else "4:4:4"
+        return _saved(frames, "AVIF", subsampling=subsampling, autotiling=False, **options, **extras)
+
+    if picture.area > _MOST_AVIF_PIXELS and not picture.durations:
+        return avif_grid(picture, saved)
+    return saved(*picture.frames, **_extras(picture))
 
 
 def tiff(picture: Picture, level: float, effort: Effort, *, lossy: bool = False) -> bytes:

@@ -10,20 +10,32 @@ import numpy as np
 from PIL import Image
 
 from metalgo.arrays import Floats
-from metalgo_compress.codecs import JPEG, JPEG_444, Codec, lossless_codecs, lossy_codecs
+from metalgo_compress.codecs import (
+    JPEG,
+    JPEG_444,
+    JPEG_LADDER,
+    JPEG_RGB,
+    Codec,
+    lossless_codecs,
+    lossy_codecs,
+)
 from metalgo_compress.marks import marked
 from metalgo_compress.original import Original
 from metalgo_compress.picture import Picture
 from metalgo_compress.plan import Attempt, Step
 from metalgo_compress.rehearsal import rehearse
 from metalgo_compress.settings import Settings
+from metalgo_compress.staging import writing_in
 
 if TYPE_CHECKING:
     from metalgo_compress.quality import Reference
 
 VIEWING_SIZE = 2048
 _MOST_FULL_COLOUR_PIXELS = 30_000_000  # its encoder holds twice the coefficients
+_TOP_LEVELS = (98, 100)
 _TILE, _FEWEST_TILES, _MOST_TILES = 128, 6, 24
+# Halved colour, and rounding to luma and chroma, are losses that no level makes up for.
+_CEILINGS: dict[Codec | None, float] = {JPEG: 92.2, JPEG_444: 96.5}
 
 
 class Recipe(NamedTuple):
@@ -40,11 +52,10 @@ class Recipe(NamedTuple):
 
 
 class Probe(NamedTuple):
-    """What a recipe did to a sample of the image at each of its codec's levels, with sizes scaled to the
-    whole.
-    """
+    """What a recipe did to a sample of the image at each of `levels`, with sizes scaled to the whole."""
 
     recipe: Recipe
+    levels: Sequence[float]
     sizes: Floats
     scores: Floats
     viewed: Floats
@@ -69,17 +80,17 @@ class Job:
             return [
                 *probes,
                 *(
-                    Probe(Recipe(codec), *np.array([[0.9 * self.original.size], [100], [100]]))
+                    Probe(Recipe(codec), (), *np.array([[0.9 * self.original.size], [100], [100]]))
                     for codec in lossless
                 ),
             ]
         return [*probes, *self._probe_at(1, lossless, resized=False)]
 
-    def probe_full_colour(self) -> list[Probe]:
-        """Sample JPEG with colour at full resolution, which goes on improving where 4:2:0 levels off."""
+    def probe_near_lossless(self) -> list[Probe]:
+        """Sample JPEG up to its highest level, and its forms with colour at full resolution."""
         picture = _workbench(self).picture
         suits = picture.frames[0].mode == "RGB" and picture.area <= _MOST_FULL_COLOUR_PIXELS
-        return self._probe_at(1, [JPEG_444] if suits else [], resized=False)
+        return self._probe_at(1, JPEG_LADDER if suits else [JPEG], resized=False, also=_TOP_LEVELS)
 
     def encode(
         self, recipe: Recipe, level: float | None, size: float | None = None, *, resized: bool
@@ -113,7 +124,8 @@ class Job:
             data = marked(data, suffix, self.original.path)
         if data is None:
             return None
-        (file := self.staging / f"{secrets.token_hex(8)}{suffix}").write_bytes(data)
+        with writing_in(self.staging.parent):
+            (file := self.staging / f"{secrets.token_hex(8)}{suffix}").write_bytes(data)
         return Attempt(
             recipe.step, name, level, dimensions, len(data), score, None if np.isnan(viewed) else viewed, file
         )
@@ -134,7 +146,9 @@ class Job:
     def _viewing_scale(self) -> float:
         return min(VIEWING_SIZE / max(self.original.dimensions), 1)
 
-    def _probe_at(self, scale: float, codecs: Sequence[Codec], *, resized: bool) -> list[Probe]:
+    def _probe_at(
+        self, scale: float, codecs: Sequence[Codec], *, resized: bool, also: Sequence[float] = ()
+    ) -> list[Probe]:
         if not codecs:
             return []
         picture = _workbench(self).picture
@@ -145,14 +159,14 @@ class Job:
         small, probes = sample.at(scale), []
         for recipe in (Recipe(codec, scale) for codec in codecs):
             assert recipe.codec
-            rows = []
-            for level in recipe.codec.levels or [None]:
+            levels, rows = sorted({*recipe.codec.levels, *also}), []
+            for level in levels or [None]:
                 data = recipe.codec.encode(small, level or 0, self.settings.effort)
                 scores = (
                     (100, 100) if level is None else self._judge(sample, recipe, level, data, resized=resized)
                 )
                 rows.append([len(data) * picture.area * scale**2 / small.area, *scores])
-            probes.append(Probe(recipe, *np.array(rows, float).T))
+            probes.append(Probe(recipe, levels, *np.array(rows, float).T))
         return probes
 
     def _judge(
@@ -173,8 +187,11 @@ class Job:
 def guessed_scores(recipe: Recipe, level: Any, dimensions: tuple[int, int]) -> tuple[Any, Any]:
     """Scores from the level alone. Spare pixels hide flaws from a viewer, and missing ones blur."""
     levels = recipe.codec.levels if recipe.codec else ()
-    top = 92.2 if recipe.codec == JPEG else 98  # halved colour is a loss that no level makes up for
-    score = np.interp(level, [-20, *levels, 101], [-30, *np.linspace(20, 92, len(levels)), top])
+    top = _CEILINGS.get(recipe.codec, 98)
+    if recipe.codec == JPEG_RGB:
+        score = np.interp(level, [0, 100], [_CEILINGS[JPEG_444], top])
+    else:
+        score = np.interp(level, [-20, *levels, 101], [-30, *np.linspace(20, 92, len(levels)), top])
     spare = recipe.scale / min(VIEWING_SIZE / max(dimensions), 1)
     return score, 100 - (100 - score) / spare**0.8 if spare >= 1 else 0.75 * score + 15 + 45 * np.log2(spare)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from metalgo.errors import UsageError
-from metalgo_compress.delivery import archive_size
+from metalgo_compress.archive import archive_size
 from metalgo_compress.sizes import Size, parse_size
 
 Purpose = Literal["email"]

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,15 @@ from PIL import Image
 
 from metalgo.errors import InputError
 from metalgo.files import StrPath
-from metalgo_compress.delivery import SUFFIXES
 from metalgo_compress.original import is_compressible
+from metalgo_compress.staging import scratch_folder
 from metalgo_kit.inputs import find_inputs
 from metalgo_kit.naming import output_names
 
 Source = StrPath | NDArray[Any] | Image.Image
 Sources = Source | Iterable[Source]
+
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".avif", ".gif", ".tif", ".tiff", ".heic", ".heif")
 
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 
@@ -59,8 +60,8 @@ def file_size(path: Path) -> int:
 def as_files(images: Sources) -> Iterator[list[Path]]:
     """Yield a path for each source. One in memory is written, without loss, as `image-N`, N from 1."""
     sources = [images] if isinstance(images, str | os.PathLike | np.ndarray | Image.Image) else images
-    with TemporaryDirectory(prefix="metalgo-") as folder:
-        yield [_as_file(source, Path(folder, f"image-{n}.png")) for n, source in enumerate(sources, 1)]
+    with scratch_folder() as folder:
+        yield [_as_file(source, folder / f"image-{n}.png") for n, source in enumerate(sources, 1)]
 
 
 def _as_file(source: Source, path: Path) -> Path:

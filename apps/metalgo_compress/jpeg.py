@@ -26,8 +26,8 @@ _TRELLIS_SHAPES = np.stack(
     [_shape(mean=1.66, base=0.9, rise=6.32, power=0.73), _shape(mean=1.7, base=1.92, rise=4.13, power=0.65)]
 )
 # What multiplies the shapes at each level, chosen to give about the score that libjpeg's quality does.
-_LEVELS = [0, 10, 25, 50, 75, 90, 96, 100]
-_SCALES = [80, 21, 8.9, 4.6, 2.4, 1.05, 0.42, 0.03]
+_LEVELS = [0, 10, 25, 50, 75, 90, 96, 97, 98, 99, 100]
+_SCALES = [80, 21, 8.9, 4.6, 2.4, 1.05, 0.42, 0.3, 0.19, 0.11, 0.04]
 # Each step rounds up at a threshold of its own, so that they change one at a time and size moves gently.
 _THRESHOLDS = (np.arange(1, 129) * (5**0.5 - 1) / 2 % 1).reshape(2, 8, 8)
 
@@ -60,20 +60,50 @@ def encode(
         from metalgo_compress.trellis import requantise  # loading numba takes longer than a fast encode
 
         image = requantise(image, tables, subsample=subsample)
-    options = {
-        "qtables": tables.reshape(2, 64).tolist(),
+    options = _options(tables, subsample, icc, exif, dpi)
+    if effort == "max":
+        baseline = _save(image, **options)
+        del image  # makes room for MozJPEG's copy of the coefficients
+        return _search_scans(baseline)
+    return _optimised(image, progressive=effort == "normal", **options)
+
+
+def encode_rgb(
+    image: Image.Image,
+    level: float,
+    *,
+    icc: bytes | None,
+    exif: bytes | None,
+    dpi: tuple[float, float] | None,
+) -> bytes:
+    """Encode red, green and blue as they are, in steps from 3 at level 0 to 1 at level 100.
+
+    At the top of the usual range most of the error comes from rounding to luma and chroma, which this avoids.
+    """
+    table = np.array(3 ** (1 - level / 100) + _THRESHOLDS[:1], int)
+    return _optimised(image, progressive=False, keep_rgb=True, **_options(table, False, icc, exif, dpi))
+
+
+def _options(
+    tables: NDArray[np.int_],
+    subsample: bool,
+    icc: bytes | None,
+    exif: bytes | None,
+    dpi: tuple[float, float] | None,
+) -> dict[str, Any]:
+    return {
+        "qtables": tables.reshape(-1, 64).tolist(),
         "subsampling": "4:2:0" if subsample else "4:4:4",
         "icc_profile": icc,
         "exif": exif or b"",
         "dpi": dpi or (0, 0),
         "comment": b"",
     }
-    if effort == "max":
-        baseline = _save(image, **options)
-        del image  # makes room for MozJPEG's copy of the coefficients
-        return _search_scans(baseline)
+
+
+def _optimised(image: Image.Image, *, progressive: bool, **options: Any) -> bytes:
     try:
-        return _save(image, optimize=True, progressive=effort == "normal", **options)
+        return _save(image, optimize=True, progressive=progressive, **options)
     except OSError:  # Pillow allows an optimised file two bytes a pixel, which noise at a high level exceeds
         return _search_scans(_save(image, **options))
 

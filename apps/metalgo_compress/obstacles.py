@@ -6,14 +6,19 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from metalgo.errors import InputError, UsageError
-from metalgo_compress.delivery import SUFFIXES, is_foreign_archive, member_name
+from metalgo_compress.archive import is_foreign_archive, member_name
+from metalgo_compress.delivery import unfinished
+from metalgo_compress.intake import SUFFIXES
 from metalgo_compress.marks import is_marked
 from metalgo_compress.original import Original
 from metalgo_kit.guards import check_apart, check_outputs, check_replaceable, check_writable
 
 
 def earlier_images(names: Mapping[Path, str], out: Path, *, force: bool) -> dict[Path, Path]:
-    """The earlier outputs to replace, under any suffix, each with its input. Anything else is refused."""
+    """The earlier outputs to replace, under any suffix, each with its input. Anything else is refused.
+
+    What a killed run had already moved into place needs no `force`.
+    """
     for folder in {(out / name).parent for name in names.values()}:
         check_writable(folder)
     found = {
@@ -23,7 +28,7 @@ def earlier_images(names: Mapping[Path, str], out: Path, *, force: bool) -> dict
         if os.path.lexists(path := out / (name + suffix))
     }
     obstacles = {_identity(path): path for path in found}.values()  # a.jpg may also answer to a.JPG
-    check_outputs(*obstacles, inputs=names, force=force)
+    check_outputs(*obstacles, inputs=names, force=force or set(obstacles) <= unfinished(out))
     for path in obstacles:
         if not path.is_file() or not _is_output(path.read_bytes(), path.suffix, found[path]):
             raise UsageError(
@@ -38,7 +43,7 @@ def earlier_archive(path: Path, inputs: Mapping[Path, str], *, force: bool) -> d
     check_apart([path], inputs)
     if is_foreign_archive(path):
         raise UsageError(f"{path} was made by another program, and is never replaced; write elsewhere")
-    check_replaceable(path, force=force)
+    check_replaceable(path, force=force or path in unfinished(path.parent))
     if not os.path.lexists(path):
         return {}
     if not path.is_file() or not _holds_outputs(path, inputs):

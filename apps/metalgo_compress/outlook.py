@@ -8,6 +8,7 @@ import numpy as np
 
 from metalgo.arrays import Floats
 from metalgo_compress.allocation import frontier
+from metalgo_compress.codecs import JPEG_LADDER
 from metalgo_compress.encoding import Job, Probe, Recipe, guessed_scores
 from metalgo_compress.plan import Attempt, Step
 
@@ -33,6 +34,7 @@ class Outlook:
     probes: dict[Recipe, Probe] = field(default_factory=dict)
     made: dict[tuple[Recipe, float | None], Attempt | None] = field(default_factory=dict)
     resized: bool = False
+    near_lossless: bool = False
 
     @property
     def attempts(self) -> list[Attempt]:
@@ -68,7 +70,32 @@ class Outlook:
         sizes, values = np.array([option[2:4] for option in options], float).reshape(-1, 2).T
         return [options[index] for index in frontier(sizes, values)] if options else []
 
-    def level_for(self, recipe: Recipe, size: float) -> float | None:
+    def has_like(self, option: Option, near: float) -> bool:
+        """Whether an encode that can be chosen was made by the option's recipe, `near` it in size."""
+        original, settings = self.job.original, self.job.settings
+        exact = [attempt.size for attempt in self.attempts if attempt.level is None]
+        may_stay = original.fits(settings.format) and self.made.get((Recipe(), None), True)
+        too_large = min([*exact, original.size if may_stay else np.inf])
+        return bool(option.attempt) or any(
+            abs(attempt.size / option.size - 1) <= near
+            and attempt.size < too_large
+            and attempt.score >= settings.min_quality
+            and (attempt.viewed is not None or not self.resized)
+            for (recipe, _), attempt in self.made.items()
+            if attempt and recipe == option.recipe
+        )
+
+    def next_for(self, recipe: Recipe, size: float) -> tuple[Recipe, float] | None:
+        """An untried encode of about `size`: by this recipe or, if that has no more to give, a richer one."""
+        if (level := self._level_for(recipe, size)) is not None:
+            return recipe, level
+        ladder = [Recipe(codec) for codec in JPEG_LADDER if Recipe(codec) in self.probes]
+        if recipe in ladder[:-1]:
+            richer = ladder[ladder.index(recipe) + 1]
+            return self.next_for(richer, size) if self._curves(richer, _LEVELS)[0][0] <= size else None
+        return None
+
+    def _level_for(self, recipe: Recipe, size: float) -> float | None:
         """The untried level that should come closest to `size` from below and be good enough, if there is
         one.
         """
@@ -134,10 +161,12 @@ class Outlook:
         return table
 
     def _sampled(self, recipe: Recipe, levels: Floats) -> Floats:
-        assert recipe.codec
-        probe, probed = self.probes[recipe], recipe.codec.levels
+        probe = self.probes[recipe]
         curves = np.array(
-            [_smooth(levels, probed, values) for values in (np.log(probe.sizes), probe.scores, probe.viewed)]
+            [
+                _smooth(levels, probe.levels, values)
+                for values in (np.log(probe.sizes), probe.scores, probe.viewed)
+            ]
         )
         if self.job.settings.effort == "fast":
             curves[1:] = guessed_scores(recipe, levels, self.job.original.dimensions)

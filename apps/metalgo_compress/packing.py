@@ -4,33 +4,40 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from metalgo.errors import GoalError
-from metalgo_compress.delivery import archive_path, deliver, longest_suffix, write_archive
+from metalgo_compress.archive import archive_path, member_name, write_archive
+from metalgo_compress.delivery import deliver
 from metalgo_compress.goal import Goal
-from metalgo_compress.intake import Intake
+from metalgo_compress.intake import SUFFIXES, Intake
 from metalgo_compress.obstacles import earlier_archive, earlier_images
 from metalgo_compress.plan import Plan, Planned
 from metalgo_compress.search import BudgetError, make_plan
 from metalgo_compress.settings import Settings
 from metalgo_compress.sizes import format_size
+from metalgo_compress.staging import scratch_folder, writing_in
 
 
 @dataclass(frozen=True)
 class Destination:
-    """A folder, or an `archive` in it, with the `earlier` outputs to replace and their inputs."""
+    """A folder, or an `archive` in it. With `force`, earlier outputs of the same inputs are replaced."""
 
     folder: Path
     archive: Path | None
-    earlier: Mapping[Path, Path | None]
+    force: bool
 
     @classmethod
     def checked(cls, out: Path, intake: Intake, *, zip: bool, force: bool) -> "Destination":
-        if not zip:
-            return cls(out, None, earlier_images(intake.names, out, force=force))
-        archive = archive_path(out)
-        return cls(archive.parent, archive, earlier_archive(archive, intake.names, force=force))
+        archive = archive_path(out) if zip else None
+        destination = cls(archive.parent if archive else out, archive, force)
+        destination.earlier(intake)
+        return destination
+
+    def earlier(self, intake: Intake) -> Mapping[Path, Path | None]:
+        """The outputs to replace, with their inputs. Raises `UsageError` if anything else is in the way."""
+        if self.archive:
+            return earlier_archive(self.archive, intake.names, force=self.force)
+        return earlier_images(intake.names, self.folder, force=self.force)
 
 
 @dataclass(frozen=True)
@@ -49,9 +56,11 @@ class Packed:
         files = {to.folder / name: image.chosen.file for name, image in self.images.items()}
         if to.archive and self.archive:
             files = {to.archive: self.archive}
-        replaced = [path for path, source in to.earlier.items() if source not in self.plan.failures]
         if files:
-            deliver(files, to.folder, replacing=replaced)
+            deliver(files, to.folder, replacing=lambda: self._replaced(to))
+
+    def _replaced(self, to: Destination) -> list[Path]:
+        return [path for path, source in to.earlier(self.intake).items() if source not in self.plan.failures]
 
 
 @contextmanager
@@ -59,13 +68,14 @@ def pack(
     intake: Intake, goal: Goal, settings: Settings, *, jobs: int | None, quiet: bool
 ) -> Iterator[Packed]:
     """Fit the images to the goal in a temporary folder, which lasts as long as the block."""
-    with TemporaryDirectory(prefix="metalgo-") as staging:
-        plan = _plan(intake, goal, settings, Path(staging), jobs, quiet)
+    with scratch_folder() as staging:
+        plan = _plan(intake, goal, settings, staging, jobs, quiet)
         images = {intake.names[image.source] + image.chosen.file.suffix: image for image in plan.images}
         files = {name: image.chosen.file for name, image in images.items()}
-        archive = Path(staging, "archive.zip") if goal.zip and files else None
+        archive = staging / "archive.zip" if goal.zip and files else None
         if archive:
-            write_archive(archive, files)
+            with writing_in(staging.parent):
+                write_archive(archive, files)
         sizes = [file.stat().st_size for file in ([archive] if archive else files.values())]
         charge = goal.charge(sizes) if sizes else 0
         if charge > goal.limit:
@@ -79,7 +89,7 @@ def pack(
 def _plan(
     intake: Intake, goal: Goal, settings: Settings, staging: Path, jobs: int | None, quiet: bool
 ) -> Plan:
-    names = [name + longest_suffix(path) for path, name in intake.names.items()]
+    names = [name + _longest_suffix(path) for path, name in intake.names.items()]
     allowance = goal.allowance(names)
     budget, each = (None, allowance) if goal.each else (allowance, None)
     try:
@@ -88,6 +98,11 @@ def _plan(
         )
     except BudgetError as error:
         raise _Shortfall(goal.cost(error.smallest, names), error.source, goal, settings) from None
+
+
+def _longest_suffix(source: Path) -> str:
+    """The longest suffix that an input's output may get. A file that is copied keeps its own."""
+    return max(*SUFFIXES, source.suffix, key=lambda suffix: len(member_name(suffix).encode()))
 
 
 class _Shortfall(BudgetError):

@@ -1,5 +1,6 @@
 """What `compress` returns."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -87,5 +88,5 @@ class Compressed:
         """Write every image under `folder`, or none. `force` replaces namesakes, but never an input."""
         files = {Path(folder, image.name): image.content for image in self.images}
         check_outputs(*files, inputs=self.sources, force=force)
-        deliver(files, Path(folder), replacing=[path for path in files if path.is_symlink() or path.exists()])
+        deliver(files, Path(folder), replacing=lambda: filter(os.path.lexists, files if force else ()))
         return list(files)

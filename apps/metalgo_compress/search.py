@@ -80,7 +80,7 @@ class _Try:
         if self.name in ("lossless", "resized"):
             album.probe(resized=self.name == "resized")
         expected = album.choose(steps, predicted=True)
-        if self.name == "lossy" and expected and album.offer_full_colour(expected):
+        if self.name == "lossy" and expected and album.offer_near_lossless(expected):
             expected = album.choose(steps, predicted=True)
         if expected is None:
             return None
@@ -89,7 +89,7 @@ class _Try:
         if not is_last and (size_of(expected) > _HOPELESS * album.budget or too_poor):
             return None
         choice = album.settle(steps)
-        if self.name == "lossy" and choice and album.offer_full_colour(choice):
+        if self.name == "lossy" and choice and album.offer_near_lossless(choice):
             return album.settle(steps)
         return choice
 

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from metalgo_compress import BudgetError, compress
+from metalgo_compress import compress
 from metalgo_kit.apps import sample_folder
 from metalgo_kit.command import main
 
@@ -54,19 +54,6 @@ def test_run_mirrors_the_folders_and_reports(metalgo):
     assert 27_000 < sum(map(len, files("out").values())) <= 30_000
     assert out.splitlines()[-1] == "1 file left out (5 KB): film.mp4"
     assert Path("report.html").read_text().count("<img") == 6
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_the_budget_is_never_exceeded(seed):
-    random = np.random.default_rng(seed)
-    budget, zip, email = int(2000 * 100 ** random.random()), bool(seed % 2), seed % 4 > 1
-    options = {"out": "out", "effort": "fast", "zip": zip, "purpose": "email" if email else None}
-    try:
-        compress("in", budget=budget, **options)
-    except BudgetError as error:
-        assert error.smallest > budget and not Path("out").exists()
-        compress("in", budget=(budget := error.smallest), **options)
-    assert 0 < sum(map(len, files("out").values())) * (78 / 57 if email else 1) <= budget
 
 
 def test_the_smallest_budget_named_can_be_met(metalgo):
@@ -131,11 +118,24 @@ def test_images_in_memory():
     assert files("out") == {image.name: image.data for image in result.images}
 
 
-def test_compare_measures_every_strategy_and_format(metalgo):
-    status, out, _ = metalgo(f"compare in/trip --budget 8KB --json {FAST}")
+def test_compare_sets_engines_beside_patterns_with_intervals(metalgo):
+    Image.fromarray(data.astronaut()[:96, 200:296]).save("in/trip/c.png")
+    Path("in/trip/bad.jpg").write_text("no image")
+    status, out, err = metalgo(f"compare in/trip --budget 8KB --json {FAST}")
     rows = json.loads(out)["rows"]
-    assert (status, len(rows)) == (0, 8)
-    assert all(row["size"] <= 8000 and 30 < row["worst"] < 100 for row in rows)
+    assert status == 1 and "bad.jpg" in err
+    assert [row["kind"] for row in rows] == ["engine"] * 3 + ["pattern"] * 5
+    for row in rows:
+        low, high = row["interval"]
+        assert row["counts"]["bytes"] <= 8000 and low < row["error"] < high
+        assert 30 < row["counts"]["worst"] == pytest.approx(100 - high)  # of two images
+
+
+def test_compare_names_the_ways_that_cannot_meet_the_budget(metalgo):
+    Image.fromarray(data.astronaut()[:64, 200:264]).save("small.png")
+    status, out, _ = metalgo(f"compare small.png --each 450 {FAST}")
+    assert status == 0 and "jpeg needs" in out and "webp" in out
+    assert metalgo(f"compare small.png --each 20 {FAST}")[0] == 3
 
 
 @pytest.mark.parametrize("format", ["jpeg", "webp", "avif"])
@@ -166,11 +166,6 @@ def test_a_large_photo_usually_takes_one_fast_encode():
     assert np.mean([len(image.tries) for image in images]) <= 1.5
 
 
-@pytest.mark.parametrize("effort", ["fast", "normal"])
-def test_a_budget_beyond_halved_colour_is_used(effort):
-    assert compress(data.astronaut(), budget=300_000, effort=effort).size >= 294_000
-
-
 def test_lossy_pages_are_written_in_silence(capfd):
     page = Image.fromarray(data.coffee()[::2, ::2])
     page.save("pages.tif", save_all=True, append_images=[page])
@@ -178,6 +173,6 @@ def test_lossy_pages_are_written_in_silence(capfd):
     assert not capfd.readouterr().err
 
 
-def test_the_command_starts_without_a_pool_or_a_compiler():
-    code = "import sys, metalgo_compress.cli; assert not {'joblib', 'numba', 'cv2'} & set(sys.modules)"
+def test_the_command_starts_without_heavy_imports():
+    code = "import sys, metalgo_compress.cli; assert not {'joblib', 'numpy', 'PIL'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

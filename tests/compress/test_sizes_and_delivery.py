@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from metalgo.errors import UsageError
-from metalgo_compress.delivery import archive_size, deliver, write_archive
+from metalgo_compress.archive import archive_size, write_archive
+from metalgo_compress.delivery import deliver
 from metalgo_compress.goal import Goal
 from metalgo_compress.sizes import format_size, parse_size
 
@@ -46,15 +47,15 @@ def test_an_archive_has_the_size_foreseen(tmp_path):
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
 def test_a_fault_while_moving_restores_everything(tmp_path, monkeypatch, fault):
     (old := tmp_path / "a.jpg").write_bytes(b"old")
-    last, rename = tmp_path / "new" / "b.jpg", Path.rename
+    last, rename = tmp_path / "new" / "b.jpg", Path.replace
 
     def failing(source, target):
         if target == last:
             raise fault
         return rename(source, target)
 
-    monkeypatch.setattr(Path, "rename", failing)
+    monkeypatch.setattr(Path, "replace", failing)
     with pytest.raises(type(fault)):
-        deliver({old: b"new", last: b"new"}, tmp_path, replacing=[old])
+        deliver({old: b"new", last: b"new"}, tmp_path, replacing=lambda: [old])
     assert list(tmp_path.iterdir()) == [old]
     assert old.read_bytes() == b"old"
