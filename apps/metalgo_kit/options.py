@@ -24,6 +24,9 @@ QuietFlag = Annotated[bool, Parameter(help="Leave out progress and closing remar
 @dataclass(frozen=True, kw_only=True)
 class Common:
     jobs: Jobs = None
+    scheduler: Annotated[
+        str | None, Parameter(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
+    ] = None
     report: Annotated[Path | None, Parameter(metavar="FILE.html", help="Also write an HTML report.")] = None
     json: JsonFlag = False
     force: ForceFlag = False
@@ -32,6 +35,8 @@ class Common:
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise UsageError(f"--jobs must be at least 1, not {self.jobs}; leave it out to use all cores")
+        if self.scheduler == "":
+            raise UsageError("--scheduler needs an address, and got none; leave it out to work here")
 
 
 @Parameter(name="*", group="Engines")
@@ -56,13 +61,13 @@ class Aim:
     """What `fit` seeks, if not simply the least error."""
 
     time_limit: Annotated[
-        float | None, Parameter(metavar="SECONDS", help="The most time an image, page or row.")
+        float | None, Parameter(metavar="SECONDS", help="The most time an image, page, row or ECG hour.")
     ] = None
     tolerance: Annotated[
         float | None,
         Parameter(metavar="ERROR", help="Take the fastest system this close to the least error."),
     ] = None
-    robust: Annotated[bool, Parameter(help="Judge by the worst image, page or group.")] = False
+    robust: Annotated[bool, Parameter(help="Judge by the worst image, page, record or group.")] = False
 
     def objective(self, scale: float = 1) -> "Objective":
         """`scale` is that of the errors in the app's table, in which the tolerance is given."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from metalgo import Comparison, Profile
 from metalgo.architect.deployment import Redeployment, redeploy
+from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import Observation, observe
@@ -50,13 +51,14 @@ def fit_files(
     using: str | None,
     jobs: int | None,
     *,
+    objective: Objective = LEAST_ERROR,
     quiet: bool = True,
 ) -> Redeployment:
     """Refit the patterns, not the classifiers. The present default stays unless it is outdone."""
     setup = set_up(profile)
     setup.system(using)
     evidence, left_out = _gather(files, open_recording, jobs, quiet)
-    result = redeploy(setup, designs, evidence, using=using)
+    result = redeploy(setup, designs, evidence, using=using, objective=objective)
     return replace(result, comparison=replace(result.comparison, left_out=left_out))
 
 
