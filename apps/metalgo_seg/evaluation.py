@@ -121,11 +121,10 @@ def _observe(
 ) -> list[Observation]:
     pixels, _, geometry = source = Source.read(path)
     truth, observations = read_truth(truths, pixels.shape[:-1], like=geometry), []
-    for plane, scene in enumerate(reading.scenes(preset_named(preset), source)):
-        part = plane if pixels.ndim == 4 else slice(None)
-        own = Truth(
-            [rater[part] for rater in truth.maps], None if truth.ignore is None else truth.ignore[part]
-        )
+    for plane in reading.planes(source):
+        scene = plane.shown_in(preset_named(preset).prepare(plane.pixels, reading.diameter))
+        ignore = None if truth.ignore is None else plane.of(truth.ignore)
+        own = Truth([plane.of(rater) for rater in truth.maps], ignore)
         fingerprint = joblib.hash((version("metalgo"), preset, scene.image, scene.diameter))
         observations.append(observe(systems, [scene], [own], [str(path)], fingerprint=fingerprint))
     return observations

@@ -20,6 +20,7 @@ Rgb = NDArray[np.uint8]
 _COLOURS = np.array([colorsys.hsv_to_rgb((0.15 + 0.618034 * i) % 1, 0.85, 255) for i in range(251)], np.uint8)
 _CHANNEL_TINTS = np.array([(0, 1, 0), (1, 0, 1), (0, 0.4, 1), (1, 0.6, 0), (0, 1, 1), (1, 0, 0)], np.float32)
 _TILE_SIDE = 384
+_STRIP = 128  # rows that are held as floats at a time
 _GRID = Markup(
     '<div style="display:grid;gap:0 1em;grid-template-columns:repeat(auto-fill,minmax(14rem,1fr))">{}</div>'
 )
@@ -63,7 +64,11 @@ def _drawn(image: Image | Pixels | None, labels: LabelMap, side: int) -> Rgb:
     else:
         pixels = _middle(pixels_of(image, labels.ndim), 3)
         pixels = _resampled(pixels, min(2 * side, max(pixels.shape[:2])))
-        picture = np.array(Pillow.fromarray(_stretched(pixels)).resize(plane.shape[::-1]).convert("RGB"))
+        picture = _stretched(pixels)
+        if picture.shape[:2] != plane.shape:
+            picture = np.array(Pillow.fromarray(picture).resize(plane.shape[::-1]))
+        if picture.ndim == 2:
+            picture = np.dstack([picture] * 3)
     border = np.zeros(plane.shape, bool)
     for inside, marks in ((plane, border), (plane.T, border.T)):
         differs = inside[1:] != inside[:-1]
@@ -114,6 +119,9 @@ def _to_bytes(values: Pixels, *, keep_black: bool = False) -> Rgb:
         return np.zeros(values.shape, np.uint8)
     low, high = np.quantile(sample, [0.005, 0.999])
     low = 0 if keep_black else low
-    scaled = np.subtract(values, low, dtype=np.float32)
-    scaled *= 255 / ((high - low) or (sample.max() - low) or 1)
-    return np.asarray(np.fmin(np.fmax(scaled, 0, out=scaled), 255, out=scaled), np.uint8)
+    gain, result = 255 / ((high - low) or (sample.max() - low) or 1), np.empty(values.shape, np.uint8)
+    for top in range(0, len(values), _STRIP):
+        scaled = np.subtract(values[top : top + _STRIP], low, dtype=np.float32)
+        scaled *= gain
+        result[top : top + _STRIP] = np.fmin(np.fmax(scaled, 0, out=scaled), 255, out=scaled)
+    return result

@@ -1,6 +1,6 @@
 """Presets: for each kind of image, its engines, its task and its fitted patterns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from metalgo.files import StrPath
 from metalgo_seg import objects, regions
 from metalgo_seg.outside import Segmenter, outside_engines
 from metalgo_seg.scene import Scene
+from metalgo_seg.tiles import Tile
 
 PresetName = Literal["regions", "nuclei", "stained"]
 PRESETS: tuple[PresetName, ...] = get_args(PresetName)
@@ -22,13 +23,12 @@ PRESETS: tuple[PresetName, ...] = get_args(PresetName)
 
 @dataclass(frozen=True)
 class Preset:
-    """`prepare(pixels, diameter)` makes a scene. `steps` are engines that only patterns ask."""
+    """`steps` are engines that only patterns ask."""
 
     name: str
     task: Task
     engines: Sequence[Engine]
     steps: Sequence[Engine]
-    prepare: Callable[[NDArray[Any], float | None], Scene]
     designs: Designs
 
     @property
@@ -39,23 +39,30 @@ class Preset:
     def shipped(self) -> Path:
         return Path(__file__).with_name("models") / f"{self.name}.profile"
 
+    def prepare(self, pixels: NDArray[Any], diameter: float | None) -> Scene:
+        """Make one scene of a plane (rows, columns, channels)."""
+        if self.finds_objects:
+            return objects.prepare(pixels, self.name, diameter=diameter)
+        if diameter is not None:
+            raise UsageError(
+                "A diameter is for objects; choose the preset nuclei or stained, or leave it out."
+            )
+        return regions.prepare(pixels)
+
+    def prepare_tiles(self, pixels: NDArray[Any], diameter: float | None) -> Iterable[tuple[Tile, Scene]]:
+        """Make scenes of a bounded size. A photograph is reduced instead, and so is one tile."""
+        if self.finds_objects:
+            return objects.prepare_tiles(pixels, self.name, diameter=diameter)
+        return [(Tile(), self.prepare(pixels, diameter))]
+
 
 @cache
 def preset_named(name: str) -> Preset:
     if name not in PRESETS:
         raise UsageError(f"There is no preset {name!r}; choose from {', '.join(PRESETS)}.")
     if name == "regions":
-        return Preset(
-            name, regions.RegionTask(), regions.ENGINES, regions.STEPS, _photograph, regions.designs
-        )
-    return Preset(
-        name,
-        objects.ObjectTask(),
-        objects.ENGINES[name],
-        (),
-        partial(_micrograph, name),
-        partial(objects.designs, name),
-    )
+        return Preset(name, regions.RegionTask(), regions.ENGINES, regions.STEPS, regions.designs)
+    return Preset(name, objects.ObjectTask(), objects.ENGINES[name], (), partial(objects.designs, name))
 
 
 def set_up(
@@ -82,13 +89,3 @@ def set_up(
 def _shipped_profile(name: str) -> Profile:
     preset = preset_named(name)
     return Profile.load(preset.shipped, [*preset.engines, *preset.steps])
-
-
-def _photograph(pixels: NDArray[Any], diameter: float | None) -> Scene:
-    if diameter is not None:
-        raise UsageError("A diameter is for objects; choose the preset nuclei or stained, or leave it out.")
-    return regions.prepare(pixels)
-
-
-def _micrograph(name: str, pixels: NDArray[Any], diameter: float | None) -> Scene:
-    return objects.prepare(pixels, name, diameter=diameter)

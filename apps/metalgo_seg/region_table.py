@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from metalgo.arrays import Floats
+from metalgo.arrays import Floats, Integers
 from metalgo.errors import InputError
 from metalgo_kit.tables import Table
 from metalgo_seg.io.content import Geometry, Image, Pixels, pixels_of, shape_text
 from metalgo_seg.scene import LabelMap
+
+_STRIP = 128
 
 
 def region_table(
@@ -46,8 +48,7 @@ def region_table(
         columns[f"centre_{name}"] = (np.bincount(region, lengths * (start + end) / 2) / area).round(3)
     if image is not None:
         for name, channel in _channels(image, labels).items():
-            sums = np.add.reduceat(channel.ravel(), starts, dtype=np.float64)
-            columns[name] = _rounded(np.bincount(region, sums) / area)
+            columns[name] = _rounded(np.bincount(region, _run_sums(channel, starts)) / area)
     if agreement is not None:
         columns["agreement"] = np.asarray(agreement, float)[ids].round(4)
     at_edge = [(a == 0) | (b == n - 1) for a, b, n in zip(first, last, labels.shape, strict=True)]
@@ -67,6 +68,19 @@ def _channels(image: Image | Pixels, labels: LabelMap) -> dict[str, Pixels]:
     if pixels.shape[-1] == 1:
         return {"mean_intensity": pixels[..., 0]}
     return {f"mean_intensity_{index}": pixels[..., index] for index in range(pixels.shape[-1])}
+
+
+def _run_sums(channel: Pixels, starts: Integers) -> Floats:
+    """Sum a strip of rows at a time, since NumPy first copies what it sums to floats. No run leaves its row."""
+    rows, width = channel.reshape(-1, channel.shape[-1]), channel.shape[-1]
+    tops = np.arange(0, len(rows), _STRIP)
+    runs = np.split(starts, np.searchsorted(starts, tops[1:] * width))
+    return np.concatenate(
+        [
+            np.add.reduceat(rows[top : top + _STRIP].ravel(), own - top * width, dtype=np.float64)
+            for top, own in zip(tops, runs, strict=True)
+        ]
+    )
 
 
 def _rounded(values: Pixels) -> Pixels:

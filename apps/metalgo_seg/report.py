@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from metalgo.evaluate.comparison import Row
 from metalgo_kit.comparisons import Layout
-from metalgo_kit.report import Block
+from metalgo_kit.report import Block, Paragraph
 from metalgo_seg.pictures import gallery
 from metalgo_seg.resampling import resize_labels
 from metalgo_seg.scene import LabelMap
 from metalgo_seg.segmentation import Segmentation
 from metalgo_seg.tessellation import tessellate
+from metalgo_seg.tiles import WHOLE
 
 
 def _mean(name: str, over: str | None = None) -> Any:
@@ -37,14 +38,18 @@ OBJECT_LAYOUT = Layout(
 
 
 def segmentation_blocks(pixels: NDArray[Any], result: Segmentation) -> list[Block]:
-    """The middle plane's result, its primitives, and the map of each engine that ran."""
-    middle = len(result.planes) // 2
-    plane, image = result.planes[middle], pixels[middle] if pixels.ndim == 4 else pixels
-    maps = {name: resize_labels(labels, image.shape[:2]) for name, labels in plane.maps.items()}
-    whole = result.labels[middle] if pixels.ndim == 4 else result.labels
-    return recombination_blocks(
-        image, {f"result: {result.using}": whole}, maps, background=result.preset != "regions"
+    """The result, its primitives and the map of each engine that ran, where the result has its sample."""
+    plane, window, maps = result.sample
+    place = window if plane is None else (plane, *window)
+    labels = result.labels[place]
+    resized = {name: resize_labels(each, labels.shape) for name, each in maps.items()}
+    blocks = recombination_blocks(
+        pixels[place], {f"result: {result.using}": labels}, resized, background=result.preset != "regions"
     )
+    where = [] if plane is None else [f"plane {plane}"]
+    if window != WHOLE:
+        where += [f"{axis} {span.start} to {span.stop - 1}" for axis, span in zip("yx", window, strict=True)]
+    return [Paragraph(f"The busiest part: {', '.join(where)}."), *blocks] if where else blocks
 
 
 def recombination_blocks(

@@ -1,11 +1,10 @@
 """Segmenting an image."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,11 +16,12 @@ from metalgo.combine.codes import encode
 from metalgo.engines import failed
 from metalgo.files import StrPath
 from metalgo_seg.agreement import agreement
-from metalgo_seg.outside import Segmenter, Source
+from metalgo_seg.outside import Plane, Segmenter, Source
 from metalgo_seg.presets import Preset, PresetName, set_up
 from metalgo_seg.resampling import resize_labels
 from metalgo_seg.rules import Rule
 from metalgo_seg.scene import LabelMap, Scene
+from metalgo_seg.tiles import Mosaic, Window
 
 _MOST_CHANNELS = 8
 
@@ -46,58 +46,43 @@ class Reading:
             raise InputError(f"there is no channel {self.channel}; {choices}")
         return pixels[..., self.channel, None]
 
-    def scenes(self, preset: Preset, source: Source) -> Iterator[Scene]:
-        """Yield a scene for each plane. Outside engines, too, see only the chosen channel."""
-        pixels = self.chosen(source.pixels)
-        planes = enumerate(pixels) if pixels.ndim == 4 else [(None, pixels)]
-        for number, plane in planes:
-            scene = preset.prepare(plane, self.diameter)
-            scene.notes["source"] = source._replace(pixels=pixels), number
-            yield scene
+    def planes(self, source: Source) -> Iterator[Plane]:
+        """Outside engines, too, see only the chosen channel."""
+        source = source._replace(pixels=self.chosen(source.pixels))
+        numbers = range(len(source.pixels)) if source.pixels.ndim == 4 else [None]
+        stored: dict[str, LabelMap] = {}
+        return (Plane(source, number, stored) for number in numbers)
 
 
-@dataclass(frozen=True, eq=False)
-class Plane:
-    """One plane's result and the engines' maps, at the size at which they worked."""
+class Sample(NamedTuple):
+    """The engines' `maps`, at the size at which they worked, of a `window` in one `plane` of a stack."""
 
-    labels: LabelMap
+    plane: int | None
+    window: Window
     maps: dict[str, LabelMap]
-    count: int
-    diameter: float | None  # in the image's pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
     """`labels` has the image's shape, and numbers the segments from 1. Among objects, 0 is the background.
 
-    A stack is segmented plane by plane, and no label is used in two planes. `trace` says which engines ran.
+    A stack is segmented plane by plane, and no label is used in two planes.
+
+    Attributes:
+        diameter: that of a typical object in pixels, as given or estimated.
+        agreement: indexed by label, the segment's best overlap (IoU) in an engine's map, averaged over them.
+        sample: the engines' maps; of a stack or a large image, for the plane or tile with the most segments.
+        trace: which engines ran on each plane or tile, for how long, and how they failed. It holds no maps.
     """
 
     labels: LabelMap = field(repr=False)
     preset: str
     using: str
     count: int
-    planes: Sequence[Plane] = field(repr=False)
+    diameter: float | None
+    agreement: Floats = field(repr=False)
+    sample: Sample = field(repr=False)
     trace: Trace = field(repr=False)
-
-    @property
-    def diameter(self) -> float | None:
-        """That of a typical object in pixels, as given or estimated."""
-        known = [plane.diameter for plane in self.planes if plane.diameter]
-        return float(np.median(known)) if known else None
-
-    @cached_property
-    def agreement(self) -> Floats:
-        """Indexed by label: the segment's best overlap (IoU) in an engine's map, averaged over engines."""
-        parts = [np.full(1, np.nan)]
-        for plane in self.planes:
-            agreed = agreement(
-                plane.labels, list(plane.maps.values()) or [plane.labels], background=self.preset != "regions"
-            )
-            by_label = np.zeros(plane.count + 1)  # a speck can vanish at the size at which engines work
-            by_label[agreed.ids] = agreed.by_label
-            parts.append(by_label[1:])
-        return np.concatenate(parts)
 
 
 def segment(
@@ -158,41 +143,69 @@ def segment_source(
 ) -> Segmentation:
     if rule and using:
         raise UsageError(f"A rule takes the place of the engine or pattern; give it or {using}, not both.")
-    pixels, system, pool = source.pixels, setup.system(using), [*setup.engines, *setup.outside]
-    shape, background = pixels.shape[-3:-1], preset.finds_objects
-    labels = np.empty((len(pixels) if pixels.ndim == 4 else 1, *shape), np.int32)
-    planes, traces, count = [], [], 0
-    for whole, scene in zip(labels, reading.scenes(preset, source), strict=True):
-        run, pixel_size = Run([scene], preset.task), float(np.sqrt(whole.size / np.prod(scene.shape)))
-        system = rule.pattern(pool, scene, pixel_size) if rule else system
-        result = resize_labels(scene.restored(run.result(system)[0]), shape)
-        found = _numbered(
-            rule.enforce(result, background=background) if rule else result, background=background
-        )
-        np.add(found, count, out=whole)
-        whole[found == 0] = 0
-        count += (own := int(found.max()))
-        said = {engine.name: run.trace[engine.name].outputs for engine in pool if engine.name in run.trace}
-        maps = {name: outputs[0] for name, outputs in said.items() if not failed(outputs)[0]}
-        planes.append(
-            Plane(
-                resize_labels(found, scene.shape), maps, own, scene.diameter and scene.diameter * pixel_size
-            )
-        )
-        traces.append(run.trace)
+    labels = np.zeros(source.pixels.shape[:-1], np.int32)
+    agreements, diameters, traces, count, most = [np.full(1, np.nan)], [], [], 0, -1
+    for plane in reading.planes(source):
+        mosaic = Mosaic(own := plane.of(labels), first=count + 1)
+        for tile, scene in preset.prepare_tiles(plane.pixels, reading.diameter):
+            plane.shown_in(scene, tile.window)
+            part = _segment_scene(scene, own[tile.window].shape, preset, setup, using, rule)
+            mosaic.add(tile, part.labels, part.agreement)
+            traces.append(part.trace)
+            diameters += [part.diameter] if part.diameter else []
+            if len(part.agreement) > most:
+                most, sample = len(part.agreement), Sample(plane.number, tile.window, part.maps)
+        agreements.append(mosaic.finish())
+        count += len(agreements[-1])
     return Segmentation(
-        labels.reshape(pixels.shape[:-1]),
+        labels,
         preset.name,
-        system.name,
+        part.using,
         count,
-        planes,
+        float(np.median(diameters)) if diameters else None,
+        np.concatenate(agreements),
+        sample,
         Trace.join(traces, [1] * len(traces)),
     )
+
+
+class _Part(NamedTuple):
+    labels: LabelMap
+    using: str
+    diameter: float | None
+    agreement: Floats
+    maps: dict[str, LabelMap]
+    trace: Trace
+
+
+def _segment_scene(
+    scene: Scene, shape: tuple[int, ...], preset: Preset, setup: Setup, using: str | None, rule: Rule | None
+) -> _Part:
+    """Return the labels at `shape`, that of the scene in the image."""
+    pool, background = [*setup.engines, *setup.outside], preset.finds_objects
+    pixel_size = float(np.sqrt(np.prod(shape) / np.prod(scene.shape)))
+    system = rule.pattern(pool, scene, pixel_size) if rule else setup.system(using)
+    run = Run([scene], preset.task)
+    labels = resize_labels(scene.restored(run.result(system)[0]), shape)
+    labels = _numbered(rule.enforce(labels, background=background) if rule else labels, background=background)
+
+    said = {engine.name: run.trace[engine.name].outputs for engine in pool if engine.name in run.trace}
+    maps = {name: outputs[0] for name, outputs in said.items() if not failed(outputs)[0]}
+    reduced = resize_labels(labels, scene.shape)
+    agreed = agreement(reduced, list(maps.values()) or [reduced], background=background)
+    by_label = np.zeros(int(labels.max()) + 1)  # a speck can vanish at the size at which engines work
+    by_label[agreed.ids] = agreed.by_label
+    records = {
+        name: replace(record, outputs=np.where(failed(record.outputs), record.outputs, np.array(None)))
+        for name, record in run.trace.items()
+    }
+    diameter = scene.diameter and scene.diameter * pixel_size
+    return _Part(labels, system.name, diameter, by_label, maps, Trace(records))
 
 
 def _numbered(labels: LabelMap, *, background: bool) -> LabelMap:
     """Renumber from 1 without gaps."""
     ids, codes = encode(labels.ravel())
     kept = (ids != 0) | (not background)
-    numbers: LabelMap = (np.cumsum(kept) * kept).astype(np.int32)
+    numbers: LabelMap = (np.cumsum(kept) * kept).astype(np.min_scalar_type(kept.sum()))
     return numbers[codes].reshape(labels.shape)

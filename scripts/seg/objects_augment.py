@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 from scripts.seg.objects_corpus import Case
 
-from metalgo_seg.objects.contrast import Image, grey, normalise
+from metalgo_seg.objects.contrast import Contrast, Image, grey
 
 CROP = 80
 
@@ -17,7 +17,7 @@ class Source:
 
     def __init__(self, case: Case) -> None:
         self.stained, self.diameter = case.preset == "stained", case.diameter
-        self.image = normalise(case.image, stained=self.stained)
+        self.image = Contrast.of(case.image, stained=self.stained).normalised()
         self.labels = case.labels.astype(np.uint16)
         self.planes = np.zeros((*self.labels.shape, 2), np.float32)  # inside, depth
         self.objects = np.ones((int(self.labels.max()) + 1, 3), np.float32)  # x, y, diameter
