@@ -1,12 +1,11 @@
 """Beat detection as a task for the core: windows are the items, and candidate beats the slots."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from metalgo.arrays import Floats, Integers, Objects
+from metalgo.arrays import Floats, Integers, Objects, by_owner
 from metalgo.engines import Failure
 from metalgo.run import Batch
 from metalgo.task import Losses, Scorer, Slots
@@ -37,10 +36,11 @@ class Found(NamedTuple):
 
 def found_beats(windows: Sequence[Window], outputs: Objects) -> Found:
     """Join the outputs for windows of one recording, and time every beat by the template."""
-    parts, first = [], 0
-    for strip, members in groupby(windows, lambda window: window.strip):
+    parts = []
+    for place, members in by_owner(windows, lambda window: window.strip):
+        strip = members[0].strip
         starts, stops = np.array([window[:2] for window in members]).T
-        said = outputs[first : first + len(starts)]
+        said = outputs[place]
         (times, confidence), owner = pooled(
             [NO_MARKS if isinstance(part, Failure) else part for part in said]
         )
@@ -52,16 +52,13 @@ def found_beats(windows: Sequence[Window], outputs: Objects) -> Found:
         timed = np.where(within(timed, strip.unusable), times[rows], timed)
         fs, length = strip.recording.fs, strip.recording.length
         timed = np.clip(np.rint(timed * fs), 0, length - 1) / fs
-        parts.append(Found(timed, confidence[rows], correlation, owner[rows] + first))
-        first += len(starts)
+        parts.append(Found(timed, confidence[rows], correlation, owner[rows] + place.start))
     return Found.join(parts)
 
 
 def by_recording(truths: Objects) -> Iterator[tuple[slice, Annotations]]:
     """Each window's truth is its recording's labels. Yield the windows that share them."""
-    first = 0
-    for labels, members in groupby(truths):
-        yield slice(first, first := first + len(list(members))), labels
+    return ((windows, labels[0]) for windows, labels in by_owner(truths))
 
 
 class BeatTask:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metalgo import Batch, Losses, Slots
-from metalgo.arrays import Floats, Objects
+from metalgo.arrays import Floats, Objects, by_owner
 from metalgo.task import Scorer
 from metalgo_ocr.candidates import Choices
 from metalgo_ocr.composition import compose
@@ -146,10 +145,7 @@ def _rescued(line: Choices) -> tuple[Token, ...]:
 
 
 def by_page(items: Batch) -> Iterator[tuple[slice, list[Any]]]:
-    first = 0
-    for _, members in groupby(items, lambda line: line.scan):
-        lines = list(members)
-        yield slice(first, first := first + len(lines)), lines
+    return by_owner(items, lambda line: line.scan)
 
 
 def _choices(line: TextLine | UnseenLine, readings: tuple[Any, ...]) -> Choices:
