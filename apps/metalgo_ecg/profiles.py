@@ -1,16 +1,14 @@
 """ECG profiles, and picking a system from one."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
-from zipfile import ZipFile
 
 from metalgo import Profile, RiskTiers
 from metalgo.architect import setup
-from metalgo.architect.profile import MAX_BYTES
 from metalgo.files import StrPath
 from metalgo.models import Logistic
+from metalgo.storage import archive
 from metalgo_ecg.engines import ENGINES, QUALITY, Detector
 from metalgo_ecg.networks import SHIPPED
 from metalgo_ecg.outside import BeatFunction, FunctionDetector
@@ -49,8 +47,8 @@ def app_of(profile: Profile | StrPath | None) -> str | None:
     """Which task a profile is for. A file that cannot tell is left for `Profile.load` to refuse."""
     if profile is None or isinstance(profile, Profile):
         return profile.app if profile else None
-    with suppress(Exception), ZipFile(profile) as archive, archive.open("profile.json") as file:
-        return str(json.loads(file.read(MAX_BYTES))["app"])
+    with suppress(Exception):
+        return str(archive.read(profile)[0]["app"])
     return None
 
 

@@ -48,6 +48,8 @@ class Batch:
 class Run:
     """Asks engines about `items`, remembering and timing their answers. `task` says how to fuse them.
 
+    By default the task is the one that the pattern was fitted for, or else `Labels`.
+
     >>> from metalgo import Voting, engine
     >>> run = Run(["level", "Anna"])
     >>> run.result(Voting([engine(str.lower), engine(str.casefold), engine(str.upper)]))
@@ -60,6 +62,7 @@ class Run:
         source = items if isinstance(items, np.ndarray) else as_items(items)
         self.items = Batch(source, np.arange(len(source)))
         self.task: Task = task or Labels()
+        self._has_task = task is not None
         self.records: dict[str, Record] = {}
         self._engines: dict[str, Engine] = {}
         self._start_trace()
@@ -71,6 +74,8 @@ class Run:
             return np.empty(0, object)
         # Patterns are not remembered: differently fitted ones share a name.
         is_pattern = isinstance(engine, Pattern)
+        if isinstance(engine, Pattern) and engine.task is not None:
+            self._adopt(engine.task, engine.name)
         record = self._record(self._decisions if is_pattern else self.records, engine.name)
         if not is_pattern and (known := self._engines.setdefault(engine.name, engine)) is not engine:
             self._require_same(known, engine)
@@ -101,6 +106,14 @@ class Run:
         return Trace(
             {name: self.records[name].only(used) for name, used in self._used.items()} | self._decisions
         )
+
+    def _adopt(self, task: Task, name: str) -> None:
+        if not self._has_task:
+            self.task, self._has_task = task, True
+        elif not isinstance(self.task, type(task)) or _classes(self.task) != _classes(task):
+            raise UsageError(
+                f"The pattern {name!r} was fitted for {task}, not for {self.task}; leave the task out."
+            )
 
     def _start_trace(self) -> None:
         self._used: dict[str, Mask] = {}
@@ -155,3 +168,7 @@ class Run:
     def _require_same(known: Engine, engine: Engine) -> None:
         if known != engine:
             raise UsageError(f"Two different engines are named {engine.name!r}; give each a name of its own.")
+
+
+def _classes(task: Task) -> Any:
+    return getattr(task, "classes", None)

@@ -9,17 +9,15 @@ import numpy as np
 from metalgo.architect.objective import LEAST_ERROR, Objective, Point, frontier
 from metalgo.architect.profile import Profile
 from metalgo.architect.search import search, some_groups
-from metalgo.arrays import objects
 from metalgo.engines import Engine, as_engine
 from metalgo.errors import InputError, UsageError
 from metalgo.evaluate.cases import Cases, as_engines, gather
-from metalgo.evaluate.comparison import Comparison, assess
+from metalgo.evaluate.comparison import Comparison, assess, counts_errors
 from metalgo.evaluate.evidence import Evidence
-from metalgo.evaluate.intervals import interval, resampled_rates
-from metalgo.evaluate.sources import Stored
-from metalgo.patterns.base import leaves
-from metalgo.run import Run
+from metalgo.evaluate.intervals import error_interval, resampled_rates
+from metalgo.patterns.selection import likeliest
 from metalgo.task import Task
+from metalgo.tasks.binding import bound
 from metalgo.tasks.labels import Labels, Metric
 
 _SEARCHED = 0.7  # the share of the cases that the search may see
@@ -117,12 +115,13 @@ class Architect:
         previous = (
             unseen.trial(findings.evidence.fitted(self._design)).losses.rate if self._design else np.nan
         )
+        (resampled,) = resampled_rates(losses.errors[None], losses.out_of[None], unseen.groups)
         changed = findings.winner is not self._design
         decision = Decision(
-            evidence.fitted(findings.winner) if changed else self.system,
+            bound(evidence.fitted(findings.winner), evidence.run.task) if changed else self.system,
             changed,
             losses.rate,
-            interval(resampled_rates(losses.errors[None], losses.out_of[None], unseen.groups)[0]),
+            error_interval(resampled, losses, unseen.weights, is_share=counts_errors(evidence.run.task)),
             previous,
             frontier(findings.tried, findings.evidence),
             findings.dropped,
@@ -145,32 +144,17 @@ class Architect:
         return assess(
             evidence,
             self.engines,
-            categories=evidence.trial(self.category).outputs if self.category else None,
+            categories=likeliest(evidence.trial(self.category).outputs) if self.category else None,
         )
 
     @property
     def profile(self) -> Profile:
-        return Profile({"default": self.system}, figures={"error": self.decisions[-1].error})
+        """The deployed system, ready to be saved."""
+        return Profile.of(self.system, self._gathered, error=self.decisions[-1].error)
 
     def predict(self, items: Iterable[Any]) -> list[Any]:
-        """Run the deployed system. Where the task has labels, return those.
-
-        If the cases were a data frame, a frame's columns are matched by name and a 2-D array's by position.
-        """
-        if stored := sorted({engine.name for engine in leaves(self.system) if isinstance(engine, Stored)}):
-            raise UsageError(
-                f"Stored predictions cannot answer new items, and the system uses {stored}; "
-                "ingest the models that made them instead."
-            )
-        columns = self.cases.columns if isinstance(self.cases, Cases) else None
-        if columns and isinstance(items, np.ndarray) and items.ndim == 2:
-            if items.shape[1] != len(columns):
-                raise UsageError(f"Give the cases' {len(columns)} columns, in order; got {items.shape[1]}.")
-            items = np.rec.fromarrays(list(items.T), dtype=[(str(label), items.dtype) for label in columns])
-        task = self._gathered.run.task
-        outputs = Run(items, task).result(self.system)
-        decisions = getattr(task, "decisions", None)
-        return list(decisions(objects(outputs))) if decisions else outputs
+        """Run the deployed system, as `Profile.predict` does."""
+        return self.profile.predict(items, task=self._gathered.run.task)
 
     @property
     def _gathered(self) -> Evidence:

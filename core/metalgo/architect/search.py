@@ -14,7 +14,7 @@ from metalgo.errors import UsageError
 from metalgo.evaluate.evidence import Evidence
 from metalgo.patterns.base import Pattern, first_answer, leaves, with_stand_ins
 from metalgo.patterns.decisioner import Decisioner
-from metalgo.patterns.selection import PredictiveSelection
+from metalgo.patterns.selection import PredictiveSelection, likeliest
 from metalgo.run import Batch, Run
 from metalgo.tasks.labels import encode
 
@@ -60,7 +60,7 @@ def search(
     if incumbent and not any(system is incumbent for system in tried):
         tried.append(incumbent)
 
-    groups = encode(evidence.trial(category).outputs)[0] + 1 if category else evidence.groups
+    groups = encode(likeliest(evidence.trial(category).outputs))[0] + 1 if category else evidence.groups
     if objective.robust and len(np.unique(groups)) == len(groups):
         raise UsageError("Robustness is the error in the worst group; give the cases groups, or a category.")
     winner = objective.choose(tried, evidence, incumbent=incumbent, groups=groups)

@@ -31,7 +31,9 @@ class Setup:
 
     def system(self, using: str | None = None) -> Engine:
         if using is None:
-            default: Engine = self.profile.settings["default"]
+            default: Engine | None = self.profile.settings.get("default")
+            if not callable(default):
+                raise UsageError("The profile is damaged: it names no default system; fit it again.")
             return default
         if using not in self.systems:
             raise UsageError(

@@ -23,6 +23,7 @@ from metalgo.ensemble.portable import PortableModel
 from metalgo.ensemble.portable_parts import Imputation, OnnxClassifier, OnnxTransformer
 from metalgo.ensemble.trees import Trees
 from metalgo.errors import UsageError
+from metalgo.storage.onnx_graphs import checked_model
 
 T = TypeVar("T")
 
@@ -129,7 +130,7 @@ def _through_onnx(
                 graph = to_onnx(
                     estimator, table[:1].astype(precision), name, target_opset=_OPSETS, options=options
                 )
-                run(stage := make(_serialised(graph), precision))
+                run(stage := make(checked_model(_serialised(graph)), precision))
             except Exception as error:  # the two libraries raise errors of many unrelated types
                 cause = error
             else:

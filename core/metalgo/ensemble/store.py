@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from metalgo.architect.profile import Profile, fingerprint
+from metalgo.architect.profile import Profile
 from metalgo.arrays import Floats, Integers, Mask
 from metalgo.ensemble.conversion import flattened
 from metalgo.ensemble.members import in_bag
@@ -20,6 +20,8 @@ from metalgo.ensemble.trees import Trees
 from metalgo.ensemble.vote_cache import VoteCache
 from metalgo.errors import UsageError
 from metalgo.files import StrPath
+from metalgo.storage.field_types import check_fields
+from metalgo.storage.values import fingerprint
 
 _MODEL_APP = "stored model"
 
@@ -35,6 +37,10 @@ class StoredModel:
     columns: Sequence[str] | None
     row_keys: Integers  # (distinct training rows,) in order
     drawn: Integers  # (distinct training rows, members), as packed bits: who learned from which
+
+    def __post_init__(self) -> None:
+        if self.row_keys.ndim != 1 or self.drawn.shape != (len(self.row_keys), -(-len(self) // 8)):
+            raise ValueError(f"its record of who learned from which row has the shape {self.drawn.shape}")
 
     @classmethod
     def of(cls, classifier: Any, X: ArrayLike) -> StoredModel:
@@ -118,9 +124,11 @@ class ModelStore:
 
     def __getitem__(self, name: str) -> StoredModel:
         settings = Profile.load(path := self._path(name), app=_MODEL_APP).settings
-        if set(settings) != {field.name for field in fields(StoredModel)}:
-            raise UsageError(f"{path} is damaged: it holds {sorted(settings)}. Delete it.")
-        return StoredModel(**settings)
+        try:
+            check_fields(StoredModel, settings)
+            return StoredModel(**settings)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise UsageError(f"{path} is damaged ({error}). Delete it.") from error
 
     def add(self, classifier: Any, X: ArrayLike) -> str:
         """Keep a fitted classifier, and return its name. `X` is the table that it was fitted on, as it was.

@@ -18,7 +18,9 @@ from metalgo.evaluate.outputs import infer_task
 from metalgo.evaluate.sources import Sources, Stored, as_engines
 from metalgo.evaluate.whole_set import NamedScorer, WholeSet, is_whole_set
 from metalgo.patterns.base import Pattern
+from metalgo.patterns.selection import likeliest
 from metalgo.task import Task
+from metalgo.tasks.binding import bound
 from metalgo.tasks.labels import Metric
 
 __all__ = ["AnyCases", "Case", "Cases", "as_cases", "as_engines", "compare", "fit", "gather"]
@@ -77,15 +79,16 @@ def compare(
     for doubt in doubts:
         warnings.warn(doubt, LeakageWarning, stacklevel=2)
     systems += [pattern for pattern in applicable(plain, evidence, sorter) if pattern.name not in taken]
-    categories = evidence.trial(sorter).outputs if sorter else None
+    categories = likeliest(evidence.trial(sorter).outputs) if sorter else None
     return replace(assess(evidence, systems, categories=categories, metric=whole), warnings=doubts)
 
 
 def fit(
     pattern: Pattern, cases: AnyCases, *, metric: Metric | None = None, task: Task | None = None
 ) -> Pattern:
-    """Return `pattern` fitted on labelled cases, which are as for `compare`."""
-    return pattern.fit(gather([pattern], cases, metric=metric, task=task))
+    """Return `pattern` fitted on labelled cases, which are as for `compare`. It remembers their task."""
+    evidence = gather([pattern], cases, metric=metric, task=task)
+    return bound(pattern.fit(evidence), evidence.run.task)
 
 
 def gather(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from math import inf, isnan
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -16,12 +16,15 @@ from metalgo.evaluate import display, export
 from metalgo.evaluate.analysis import Analysis
 from metalgo.evaluate.calibration import Calibration
 from metalgo.evaluate.evidence import Evidence, Trial
-from metalgo.evaluate.intervals import interval, resampled_rates
+from metalgo.evaluate.intervals import error_interval, interval, resampled_rates
 from metalgo.evaluate.regression import Numbers
 from metalgo.evaluate.whole_set import WholeSet
 from metalgo.files import StrPath
 from metalgo.patterns.base import Pattern, leaves
-from metalgo.task import Losses
+from metalgo.task import Losses, Task
+
+if TYPE_CHECKING:
+    from metalgo.architect.profile import Profile
 
 Kind = Literal["engine", "pattern", "ceiling"]
 
@@ -93,6 +96,15 @@ class Comparison(Mapping[str, Row]):
                 row.seconds,
             ),
         )
+
+    def profile(self, name: str | None = None) -> Profile:
+        """Fit a row's system, by default the best, on all the cases, ready to predict and to be saved."""
+        from metalgo.architect.profile import Profile
+
+        name, systems = name or self.best().name, self._analysis.systems
+        if name not in systems:
+            raise UsageError(f"There is no engine or pattern {name!r}; choose from {', '.join(systems)}.")
+        return Profile.of(systems[name], self._analysis.evidence[self._analysis.kept], error=self[name].error)
 
     def mcnemar(self, *, by_group: bool = True) -> Any:
         """A data frame of McNemar's test of each pattern against the best engine, with Holm's correction."""
@@ -190,11 +202,11 @@ def assess(
     failures = {str(failure): count for failure, count in whole.trace.failures.items()}
     names = [] if categories is None else [str(category) for category in categories]
     by_name = {system.name: system for system in systems}
-    task = evidence.run.task
-    percent = not isinstance(task, Numbers) and getattr(task, "metric", None) is None
+    percent = counts_errors(evidence.run.task)
 
     def within(kept: Mask) -> Comparison:
-        analysis, rows = Analysis(evidence, by_name, kept), _rows(entries, evidence.groups, kept)
+        analysis = Analysis(evidence, by_name, kept)
+        rows = _rows(entries, evidence.groups, kept, evidence.weights, percent=percent)
         if metric:
             rows = [row if row.kind == "ceiling" else _scored(row, analysis, metric) for row in rows]
         return Comparison(rows, metric=metric, percent=percent, analysis=analysis)
@@ -207,6 +219,11 @@ def assess(
 def tabulate(entries: Sequence[Entry], groups: Integers) -> list[Row]:
     """Rows for systems that were measured elsewhere, such as those that treat all the items as one job."""
     return _rows(entries, groups, np.ones(len(groups), bool))
+
+
+def counts_errors(task: Task) -> bool:
+    """Whether the task's error is a share of its trials, and not a quantity."""
+    return not isinstance(task, Numbers) and getattr(task, "metric", None) is None
 
 
 def _scored(row: Row, analysis: Analysis, metric: WholeSet) -> Row:
@@ -230,10 +247,18 @@ def _oracle(evidence: Evidence, engines: Sequence[Engine]) -> Entry:
     return Entry("oracle", "ceiling", chosen, np.full(len(evidence), np.nan), np.zeros(len(evidence), bool))
 
 
-def _rows(entries: Sequence[Entry], groups: Integers, kept: Mask) -> list[Row]:
+def _rows(
+    entries: Sequence[Entry],
+    groups: Integers,
+    kept: Mask,
+    weights: Floats | None = None,
+    *,
+    percent: bool = False,
+) -> list[Row]:
     losses = [entry.losses[kept] for entry in entries]
     errors, out_of = np.array([loss.errors for loss in losses]), np.array([loss.out_of for loss in losses])
     rates = resampled_rates(errors, out_of, groups[kept])
+    weights = None if weights is None else weights[kept]
     baseline = min(
         range(len(entries)), key=lambda index: (entries[index].kind != "engine", errors[index].sum())
     )
@@ -242,7 +267,7 @@ def _rows(entries: Sequence[Entry], groups: Integers, kept: Mask) -> list[Row]:
             entry.name,
             entry.kind,
             error=loss.rate,
-            interval=interval(resampled),
+            interval=error_interval(resampled, loss, weights, is_share=percent),
             difference=interval(resampled - rates[baseline]),
             errors=float(loss.errors.sum()),
             out_of=float(loss.out_of.sum()),

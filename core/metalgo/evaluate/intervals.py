@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from metalgo.arrays import Floats, Integers
+from metalgo.task import Losses
 
 _RESAMPLES = 2000
 _MAX_UNITS = 2000  # more groups than this are pooled at random, which leaves the variance as it is
@@ -56,6 +57,22 @@ def interval(resampled: Floats) -> tuple[float, float]:
     known = resampled[~np.isnan(resampled)]
     low, high = np.quantile(known, [0.025, 0.975]) if len(known) else (np.nan, np.nan)
     return float(low), float(high)
+
+
+def error_interval(
+    resampled: Floats, losses: Losses, weights: Floats | None, *, is_share: bool
+) -> tuple[float, float]:
+    """Return the `interval` of an error, or the exact binomial one if no trial or every trial is wrong.
+
+    Resampling finds no spread there. The exact interval (Clopper and Pearson, 1934) takes the trials as
+    independent; weighted ones count by Kish's effective number.
+    """
+    low, high = interval(resampled)
+    if not is_share or low != high or losses.rate not in (0, 1):
+        return low, high
+    trials = losses.out_of.sum() ** 2 / (losses.out_of * (1 if weights is None else weights)).sum()
+    reach = float(1 - 0.025 ** (1 / trials))
+    return (0.0, reach) if losses.rate == 0 else (1 - reach, 1.0)
 
 
 def _group_sums(rows: Floats, groups: Integers) -> Floats:

@@ -23,10 +23,15 @@ Sources = Iterable[Any] | Mapping[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Stored:
-    """Repeats predictions that were made earlier, one for each item of the run, in order."""
+    """Repeats predictions that were made earlier, one for each item of the run, in order.
+
+    It has `classes` if they are scores. It `is_new` if they are for other items than the labelled cases.
+    """
 
     name: str
     outputs: Objects
+    classes: Classes | None = None
+    is_new: bool = False
 
     def __call__(self, items: Batch, run: Run) -> Objects:
         if len(run.items) != len(self.outputs):
@@ -48,13 +53,29 @@ def as_engines(engines: Sources, cases: AnyCases) -> list[Engine]:
     ['len', 'predictions']
     """
     cases = as_cases(cases)
-    named = _named(engines)
+    named = named_sources(engines)
     known = [label for _, source in named for label in _classes(source)]
     classes = distinct([*cases.truths, *known]) if known else None
     return [_engine(source, name, cases, classes) for name, source in named]
 
 
-def _named(engines: Any) -> list[tuple[str | None, Any]]:
+def restored(
+    source: Any, name: str, classes: Sequence[Hashable] | None, columns: dict[Hashable, Any] | None
+) -> Engine:
+    """Make an engine that answers as one did in fitting: with scores for `classes`, from `columns`."""
+    if is_stored(source):
+        return replace(_stored(source, name, Cases(None, classes or ())), is_new=True)
+    made = as_engine(source, name)
+    if not isinstance(made, EstimatorEngine):
+        return made
+    if classes and not (own := _classes(made)):
+        raise UsageError(f"The system was fitted on the probabilities of {name!r}; give it a predict_proba.")
+    if classes and not set(own) <= set(classes):
+        raise UsageError(f"The system knows the classes {classes}, and {name!r} has {own}; fit it again.")
+    return replace(made, classes=tuple(classes) if classes else None, columns=columns or made.columns)
+
+
+def named_sources(engines: Any) -> list[tuple[str | None, Any]]:
     """Pair each source with a name. Estimators of one class, and nameless predictions, are numbered."""
     if isinstance(engines, Mapping) or is_frame(engines):
         return [(str(name), source) for name, source in engines.items()]
@@ -70,7 +91,7 @@ def _named(engines: Any) -> list[tuple[str | None, Any]]:
 
 
 def _default_name(source: Any) -> str | None:
-    if _is_stored(source):
+    if is_stored(source):
         name = getattr(source, "name", None)
         return name if isinstance(name, str) else "predictions"
     if hasattr(source, "predict"):
@@ -79,7 +100,7 @@ def _default_name(source: Any) -> str | None:
 
 
 def _engine(source: Any, name: str | None, cases: Cases, classes: Classes | None) -> Engine:
-    if _is_stored(source):
+    if is_stored(source):
         return _stored(source, str(name), cases)
     made = as_engine(source, name)
     if not isinstance(made, EstimatorEngine):
@@ -87,7 +108,7 @@ def _engine(source: Any, name: str | None, cases: Cases, classes: Classes | None
     return replace(made, classes=classes if _classes(made) else None, columns=cases.columns)
 
 
-def _is_stored(source: Any) -> bool:
+def is_stored(source: Any) -> bool:
     return isinstance(source, list | tuple) or (hasattr(source, "__array__") and not callable(source))
 
 
@@ -109,7 +130,8 @@ def _stored(source: Any, name: str, cases: Cases) -> Stored:
         if ((chance >= 0) & (chance <= 1)).all():
             outputs[~lost] = _by_class(np.column_stack([1 - chance, chance]), classes)
     outputs[lost] = Failure(name, "no stored prediction")
-    return Stored(name, outputs)
+    has_scores = any(is_row(output) or isinstance(output, Mapping) for output in outputs[~lost][:1])
+    return Stored(name, outputs, classes if has_scores and classes else None)
 
 
 def _by_class(scores: Any, classes: Sequence[Hashable]) -> Objects:

@@ -26,12 +26,14 @@ T = TypeVar("T")
 class Pattern(ABC):
     """An engine made of `members`, which may be patterns or plain functions.
 
-    Patterns are immutable: `fit` returns a fitted copy. Learned fields end in an underscore.
+    Patterns are immutable: `fit` returns a fitted copy. Learned fields end in an underscore. `task` is set
+    by `metalgo.fit` where the outputs were scores or rankings: a run takes it up, and refuses another.
     """
 
     members: Sequence[Engine]
     _: KW_ONLY
     name: str = "pattern"
+    task: Task | None = None
 
     def __post_init__(self) -> None:
         if not len(self.members):

@@ -99,11 +99,22 @@ class FittedGate(Gated):
         if self.least is not None:
             return self.least
         task, answered = evidence.run.task, ~failed(held)
+        saved = self._saved(evidence, held, said)
+        return best_threshold(self._sureness(held[answered], task), saved[answered])
+
+    def _saved(self, evidence: Evidence, held: Objects, said: Objects) -> Floats:
+        """The errors that asking the fallback saves on each case."""
+        task = evidence.run.task
         before, after = (
             task.loss(evidence.items, outputs, evidence.truths).errors * case_weights(evidence)
             for outputs in (held, self._settle(held, said, task))
         )
-        levels, level = np.unique(self._sureness(held[answered], task).round(9), return_inverse=True)
-        saved = np.cumsum(np.bincount(level, (before - after)[answered]))
-        thresholds: list[Any] = [0, *(levels[:-1] + levels[1:]) / 2, np.inf]
-        return float(thresholds[np.argmax(np.round([0, *saved], 9))])
+        saved: Floats = before - after
+        return saved
+
+
+def best_threshold(sureness: Floats, saved: Floats) -> float:
+    """The lowest threshold that saves the most, if each case below it saves its `saved`."""
+    levels, level = np.unique(sureness.round(9), return_inverse=True)
+    thresholds: list[Any] = [0, *(levels[:-1] + levels[1:]) / 2, np.inf]
+    return float(thresholds[np.argmax(np.round([0, *np.cumsum(np.bincount(level, saved))], 9))])

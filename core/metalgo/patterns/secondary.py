@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from metalgo.arrays import Mask, Objects
-from metalgo.engines import Engine, as_engine
-from metalgo.patterns.cascade import FittedGate
-from metalgo.patterns.selection import PredictiveSelection
+from metalgo.arrays import Floats, Mask, Objects
+from metalgo.engines import Engine, as_engine, failed
+from metalgo.patterns.cascade import FittedGate, best_threshold
+from metalgo.patterns.selection import PredictiveSelection, likeliest
 from metalgo.tasks.labels import encode
 
 if TYPE_CHECKING:
@@ -21,11 +21,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class SelectionWithSecondaryEngines(FittedGate):
-    """Route as `PredictiveSelection` does; below a confidence of `least`, ask the category's runner-up.
+    """Route as `PredictiveSelection` does; in doubt, ask the category's runner-up, whose answer then stands.
 
-    This is Simske's pattern as recalled, not checked. Our categories are certain, so only the member's doubt
-    calls the secondary, whose answer then stands. Categories with fewer than `min_items` cases, and unseen
-    ones, have the next best member overall. Equally good secondaries go in the order given.
+    This is Simske's pattern as recalled, not checked. The doubt is the member's, below a confidence of
+    `least`, or the category's: where `category` gives a mapping from category to probability, and the top one
+    is below the fitted `category_least_`, the runner-up is asked first. A bare category is certain.
+    Categories with fewer than `min_items` cases, and unseen ones, have the next best member overall. Equally
+    good secondaries go in the order given.
 
     >>> from metalgo import Run, Scores, engine, fit
     >>> first = engine(lambda n: n % 2 if n else [0.4, 0.6], name="first")
@@ -42,6 +44,7 @@ class SelectionWithSecondaryEngines(FittedGate):
     min_items: int = 20
     primary_: PredictiveSelection | None = None
     secondary_: PredictiveSelection | None = None
+    category_least_: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,7 +71,8 @@ class SelectionWithSecondaryEngines(FittedGate):
             return int(np.argmin(totals))
 
         # The last entry is for items without a category, whose code is -1.
-        codes, categories = encode(evidence.trial(self.category).outputs)
+        sorted_as = evidence.trial(self.category).outputs
+        codes, categories = encode(likeliest(sorted_as))
         names, routes = [str(category) for category in categories], self._learned(primary.routes_)
         firsts = [members.index(route) for route in (*map(routes.__getitem__, names), primary.members[0])]
         seconds = [runner_up(first, codes == code) for code, first in enumerate(firsts)]
@@ -80,14 +84,31 @@ class SelectionWithSecondaryEngines(FittedGate):
         )
         outputs = np.stack([trial.outputs for trial in trials])
         held, said = (outputs[np.take(chosen, codes), np.arange(len(codes))] for chosen in (firsts, seconds))
+        certainty = _certainty(sorted_as)
+        category_least = min(
+            best_threshold(certainty, self._saved(evidence, held, said) * (certainty < 1)), 1
+        )
+        held = np.where((certainty < category_least) & ~failed(said), said, held)
         return replace(
             self,
             members=members,
             category=primary.category,
             primary_=primary,
             secondary_=secondary,
+            category_least_=category_least,
             least_=self._best_least(evidence, held, said),
         )
 
     def _primary(self, items: Batch, run: Run) -> Objects:
-        return run.ask(self._learned(self.primary_), items)
+        primary, secondary = self._learned(self.primary_), self._learned(self.secondary_)
+        doubted = _certainty(run.ask(self.category, items)) < self.category_least_
+        outputs = np.empty(len(items), object)
+        outputs[doubted] = run.ask(secondary, items[doubted])
+        outputs[~doubted] = run.ask(primary, items[~doubted])
+        return outputs
+
+
+def _certainty(categories: Objects) -> Floats:
+    return np.array(
+        [max(said.values(), default=0) if isinstance(said, Mapping) else 1.0 for said in categories]
+    )

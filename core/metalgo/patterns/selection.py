@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from metalgo.arrays import Floats, Integers, Objects
+from metalgo.arrays import Floats, Integers, Objects, objects
 from metalgo.engines import Engine, as_engine
 from metalgo.errors import GoalError
 from metalgo.evaluate.intervals import beyond_noise
@@ -24,9 +24,10 @@ if TYPE_CHECKING:
 class PredictiveSelection(Pattern):
     """Put each item in a category, and run only the member that is best for it (Simske, 2015).
 
-    `category` is a cheap engine or function whose outputs, as text, name the categories. Fitting gives each
-    category the cheapest member whose held-out error is within one standard error of the least. Categories
-    with fewer than `min_items` cases are judged on all cases, and unseen ones get the best member overall.
+    `category` is a cheap engine or function whose outputs, as text, name the categories; of a mapping
+    from category to probability, the likeliest counts. Fitting gives each category the cheapest member
+    whose held-out error is within one standard error of the least. Categories with fewer than `min_items`
+    cases are judged on all cases, and unseen ones get the best member overall.
     `time_limit` bounds the mean seconds an item: time is then saved where that adds the fewest errors.
 
     The fitted copy keeps the members that it routes to and the two best plain engines, best first. They
@@ -49,7 +50,7 @@ class PredictiveSelection(Pattern):
 
     def __call__(self, items: Batch, run: Run) -> Objects:
         routes, outputs = self._learned(self.routes_), np.empty(len(items), object)
-        codes, categories = encode(run.ask(self.category, items))
+        codes, categories = encode(likeliest(run.ask(self.category, items)))
         chosen = [*(routes.get(str(category), self.members[0]) for category in categories), self.members[0]]
         # Categories that share a member go to it together, so that it can treat neighbours as one stretch.
         for route in {id(member): member for member in chosen}.values():
@@ -61,7 +62,7 @@ class PredictiveSelection(Pattern):
     def fit(self, evidence: Evidence) -> Self:
         category = evidence.fitted(self.category)
         sorting = evidence.trial(category)
-        codes, categories = encode(sorting.outputs)
+        codes, categories = encode(likeliest(sorting.outputs))
         trials = [evidence.trial(member) for member in self.members]
         errors = np.array([trial.losses.errors for trial in trials])
         seconds = np.array([trial.seconds_after(sorting) for trial in trials])
@@ -84,6 +85,16 @@ class PredictiveSelection(Pattern):
     @property
     def parts(self) -> Sequence[Engine]:
         return (self.category, *self.members)
+
+
+def likeliest(categories: Objects) -> Objects:
+    """Replace each mapping from category to probability by its likeliest category; the first of equals."""
+    if not any(issubclass(kind, Mapping) for kind in set(map(type, categories))):
+        return categories
+    return objects(
+        max(said, key=said.__getitem__, default=None) if isinstance(said, Mapping) else said
+        for said in categories
+    )
 
 
 def _choose(
