@@ -16,9 +16,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from metalgo.arrays import Integers, objects
 from metalgo.errors import InputError, UsageError
-from metalgo.stream.fitting import NO_LABEL
 from metalgo.stream.hellinger import HellingerDetector
-from metalgo.stream.history import LAST_LABEL, NEWEST_MEMBER, History
+from metalgo.stream.history import LAST_LABEL, NEWEST_MEMBER, NO_LABEL, History
 from metalgo.tasks.labels import encode
 
 

@@ -8,7 +8,6 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
 
-NO_LABEL = -1  # the class code of a row that has none
 _SEEDS = 2**31 - 1
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from metalgo.arrays import Floats, Integers, Mask
 from metalgo.evaluate.display import aligned
 from metalgo.evaluate.intervals import interval, resampled_rates
-from metalgo.stream.fitting import NO_LABEL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 NEWEST_MEMBER, LAST_LABEL = "newest-member", "last-label"
+NO_LABEL = -1  # the class code of a row that has none
 
 Kind = Literal["learner", "baseline"]
 

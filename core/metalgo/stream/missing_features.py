@@ -91,6 +91,7 @@ class LearnMF(LearnNC):
                     f"n_features={self.n_features_in_}. Lower it."
                 )
         super()._start()
+        del self.temperature_
         self.temperatures_: list[Temperature] = [Temperature()] * (len(_TURNOUTS) + 1)
 
     def _calibrate(self, X: Floats, truth: Integers) -> Floats:

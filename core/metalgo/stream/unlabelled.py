@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metalgo.arrays import Floats, Integers, Mask
 from metalgo.errors import InputError
-from metalgo.stream.fitting import NO_LABEL, seed_from
+from metalgo.stream.fitting import seed_from
+from metalgo.stream.history import NO_LABEL
 
 MIN_ROWS_A_CLASS = 10
 

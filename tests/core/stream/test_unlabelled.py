@@ -70,6 +70,13 @@ def test_follows_a_change_in_the_shares_of_the_classes():
         assert np.mean(model.partial_fit(X[:end]).labels_ == y[:end]) > 0.93
 
 
+def test_the_order_of_the_rows_in_a_batch_tells_nothing():
+    X, y = batch([[0, 0], [2, 0]])
+    later, order = batch([[0.5, 0], [2.5, 0]], seed=1)[0], np.random.default_rng(0).permutation(len(y))
+    plain, shuffled = (FastCompose().fit(X, y).partial_fit(rows).labels_ for rows in (later, later[order]))
+    np.testing.assert_array_equal(plain[order], shuffled)
+
+
 def test_a_class_may_pass_between_the_halves_of_one_that_has_split():
     path = [[[0, 8 * t], [0, -8 * t], [6 - 10 * t**2, 0]] for t in np.linspace(0, 1, 25)]
     model = FastCompose()
