@@ -4,10 +4,11 @@ import pkgutil
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -112,22 +113,32 @@ def find_outputs(folder: Path, inputs: Iterable[Path], accept: Accept) -> dict[P
     There, `a.png.txt` is preferred to `a.txt`, and that to `a.words.txt`. A tie is an error, and so is one
     file for two inputs, or no file for any.
     """
-    by_stem: defaultdict[tuple[tuple[str, ...], str, bool], list[Path]] = defaultdict(list)
+    index: defaultdict[tuple[Path, Hashable], list[Path]] = defaultdict(list)
     for file in filter(accept, files_under(folder)):
-        subfolders = file.parent.relative_to(folder).parts
-        by_stem[subfolders, stem(file), False].append(file)
+        index[file.parent, (stem(file), False)].append(file)
         if tagged := re.fullmatch(r"(.+)\.[a-z]+", stem(file)):
-            by_stem[subfolders, tagged[1], True].append(file)
+            index[file.parent, (tagged[1], True)].append(file)
+    return pair_mirrored(
+        folder, inputs, index, lambda path: [(path.name, False), (stem(path), False), (stem(path), True)]
+    )
 
+
+def pair_mirrored(
+    folder: Path,
+    inputs: Iterable[Path],
+    index: Mapping[tuple[Path, Any], Sequence[Path]],
+    names: Callable[[Path], Iterable[Hashable]],
+) -> dict[Path, Path]:
+    """`find_outputs` for an app's own naming.
+
+    `index` holds the files under `folder` by their parent and a name. `names(input)` lists those that fit an
+    input, the best first.
+    """
     owners: dict[Path, Path] = {}
     for path in inputs:
         parents = path.absolute().parent.parts
-        places = (
-            (parents[start:], name, is_tagged)
-            for start in range(1, len(parents) + 1)
-            for name, is_tagged in [(path.name, False), (stem(path), False), (stem(path), True)]
-        )
-        match next((by_stem[place] for place in places if place in by_stem), []):
+        mirrors = (folder.joinpath(*parents[start:]) for start in range(1, len(parents) + 1))
+        match next((index[place] for place in product(mirrors, names(path)) if place in index), []):
             case [first, second, *_]:
                 raise UsageError(f"{path} needs one file, but both {first} and {second} fit; remove one")
             case [file] if owners.setdefault(file, path) != path:

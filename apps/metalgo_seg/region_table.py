@@ -71,7 +71,7 @@ def _channels(image: Image | Pixels, labels: LabelMap) -> dict[str, Pixels]:
 
 
 def _run_sums(channel: Pixels, starts: Integers) -> Floats:
-    """Sum a strip of rows at a time, since NumPy first copies what it sums to floats. No run leaves its row."""
+    """Sum a strip of rows at a time, since NumPy first copies what it sums to floats."""
     rows, width = channel.reshape(-1, channel.shape[-1]), channel.shape[-1]
     tops = np.arange(0, len(rows), _STRIP)
     runs = np.split(starts, np.searchsorted(starts, tops[1:] * width))

@@ -9,12 +9,19 @@ from pathlib import Path
 from metalgo.errors import UsageError
 from metalgo.files import StrPath
 from metalgo_kit.inputs import files_under
-from metalgo_seg.io.names import MAP_SUFFIXES, is_map, map_stem, plain_stem
+from metalgo_kit.outside import pair_mirrored
+from metalgo_seg.io.names import MAP_SUFFIXES, is_image, is_map, map_stem, plain_stem
 
 
 def pair_folders(folders: Sequence[StrPath]) -> dict[str, list[Path | None]]:
     """For each name such as `plate1/x`, in order, its map in each tool's folder, or None."""
-    indexes = [_maps_by_name(Path(folder)) for folder in folders]
+    indexes = [
+        {
+            (parent.relative_to(folder) / name).as_posix(): files
+            for (parent, name), files in _index(folder).items()
+        }
+        for folder in map(Path, folders)
+    ]
     return {
         name: [_only(name, index[name]) if name in index else None for index in indexes]
         for name in sorted(set().union(*indexes))
@@ -27,25 +34,10 @@ def find_maps(folder: StrPath, images: Iterable[Path]) -> dict[Path, Path]:
     The map lies in `folder` itself or in subfolders that mirror the image's, and the deepest mirror wins.
     """
     images = list(images)
-    index = _maps_by_name(Path(folder), without=images)
-    owners: dict[Path, Path] = {}
-    for image in images:
-        parents = image.absolute().parent.parts
-        names = (
-            "/".join([*parents[start:], name])
-            for start in range(1, len(parents) + 1)
-            for name in (image.name, plain_stem(image), map_stem(image))
-        )
-        if name := next(filter(index.__contains__, names), None):
-            file = _only(name, index[name])
-            if owners.setdefault(file, image) != image:
-                raise UsageError(
-                    f"{file} fits both {owners[file]} and {image}; mirror the images' folders in {folder}, "
-                    "or keep their extensions in the names"
-                )
-    if not owners:
-        raise UsageError(f"no map in {folder} has the name of an image; name each map after its image")
-    return {image: file for file, image in owners.items()}
+    index = _index(Path(folder), without=images)
+    return pair_mirrored(
+        Path(folder), images, index, lambda path: (path.name, plain_stem(path), map_stem(path))
+    )
 
 
 def find_truth(image: StrPath) -> list[Path] | None:
@@ -66,25 +58,40 @@ def find_truth(image: StrPath) -> list[Path] | None:
     if by_tag.keys() <= {".ignore"}:
         return None
     tags = sorted(by_tag, key=lambda tag: (tag == ".ignore", len(tag), tag))
-    return [_only(name + tag, by_tag[tag]) for tag in tags]
+    return [_only(name + tag, _preferred(by_tag[tag])) for tag in tags]
 
 
-def _maps_by_name(folder: Path, *, without: Iterable[Path] = ()) -> dict[str, list[Path]]:
+def _index(folder: Path, *, without: Iterable[Path] = ()) -> dict[tuple[Path, str], list[Path]]:
+    """The maps under `folder`, by their parent and the name of their image."""
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder; give one folder of label maps for each tool")
     skipped = {path.resolve() for path in without}
+    files = [file for file in files_under(folder) if is_map(file) and file.resolve() not in skipped]
+    # Cellpose saves beside the images, and an image that it left without masks must not pass for a map.
+    with_images = {file.parent for file in files if _is_masks(file) or _is_session(file)}
     index = defaultdict(list)
-    for file in filter(is_map, files_under(folder)):
-        if file.resolve() not in skipped:
-            index[(file.parent.relative_to(folder) / map_stem(file)).as_posix()].append(file)
+    for file in files:
+        if not (file.parent in with_images and is_image(file)):
+            index[file.parent, map_stem(file)].append(file)
     if not index:
         raise UsageError(f"{folder} holds no label map; the formats are {', '.join(MAP_SUFFIXES)}")
-    return dict(index)
+    return {place: _preferred(found) for place, found in index.items()}
+
+
+def _preferred(files: list[Path]) -> list[Path]:
+    """Of one image's maps: Cellpose's masks before any other, and its pickle last."""
+    return list(filter(_is_masks, files)) or [file for file in files if not _is_session(file)] or files
+
+
+def _is_masks(file: Path) -> bool:
+    return plain_stem(file).endswith("_cp_masks")
+
+
+def _is_session(file: Path) -> bool:
+    return file.name.endswith("_seg.npy")
 
 
 def _only(name: str, files: Sequence[Path]) -> Path:
-    """Cellpose saves its masks beside the image and its other files, so there the masks are meant."""
-    first, *others = [file for file in files if plain_stem(file).endswith("_cp_masks")] or files
-    if others:
-        raise UsageError(f"{name} needs one map, but both {first} and {others[0]} fit; move one away")
-    return first
+    if len(files) > 1:
+        raise UsageError(f"{name} needs one map, but both {files[0]} and {files[1]} fit; move one away")
+    return files[0]

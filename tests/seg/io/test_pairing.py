@@ -28,6 +28,11 @@ def test_folders_pair_by_name(tmp_path):
         pair_folders([tmp_path / "a", tmp_path / "b"])
 
 
+def test_images_in_a_cellpose_folder_do_not_pass_for_maps(tmp_path):
+    x, y, z, *_ = files(tmp_path, "x_cp_masks.png y_rois.zip z_seg.npy y_seg.npy x.tif y.tif z.tif blank.tif")
+    assert pair_folders([tmp_path]) == {"x": [x], "y": [y], "z": [z]}
+
+
 def test_maps_are_found_in_mirrors_and_beside_images(tmp_path):
     images = files(tmp_path / "in", "p/x.tif q/x.tif y.tif")
     maps = files(tmp_path / "tool", "p/x_masks.png q/x.zip")
