@@ -1,5 +1,7 @@
 """The `metalgo` command. It imports an app, or even the argument parser, only once that is needed."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib.metadata import EntryPoint, version
@@ -34,6 +36,10 @@ Options:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     prepare_streams()
+    if arguments is None:
+        # Searching the imports for garbage, as they load and at exit, takes an eighth of a short command.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
     except (Exception, KeyboardInterrupt) as error:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 import rich.console
-import rich.progress
 import rich.table
 from rich import box
 from rich.cells import cell_len
@@ -53,6 +52,8 @@ def with_progress(items: Iterable[T], total: int, label: str, *, quiet: bool) ->
     if quiet or not console.is_terminal:
         yield from items
         return
+    import rich.progress
+
     with rich.progress.Progress(
         rich.progress.TextColumn("{task.description}", markup=False),
         rich.progress.BarColumn(),
