@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 import pytest
 
 from metalgo import engine
@@ -19,8 +21,9 @@ def clock(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def empty_cache(private_cache, tmp_path, monkeypatch):
-    monkeypatch.setenv("METALGO_CACHE", str(tmp_path / "cache"))
+def empty_cache(private_cache, tmp_path_factory, monkeypatch):
+    """Only named, not made: `tmp_path` would list every earlier test's folder."""
+    monkeypatch.setenv("METALGO_CACHE", str(tmp_path_factory.getbasetemp() / f"cache-{uuid4().hex}"))
 
 
 @pytest.fixture

@@ -2,8 +2,9 @@ from math import isnan
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
-from metalgo import Failure, UsageError
+from metalgo import Failure, UsageError, compare
 from metalgo.evaluate.calibration import calibration
 from metalgo.evaluate.confusion import confusion
 from metalgo.evaluate.diversity import diversity
@@ -58,3 +59,12 @@ def test_resamples_hold_whole_groups():
 )
 def test_suspects(size, rival, models, expected):
     assert suspects({"a": np.zeros(size, bool), "b": np.arange(size) < rival}, models) == expected
+
+
+def test_no_errors_and_no_successes_get_the_exact_binomial_interval():
+    cases = [(n, n) for n in range(30)]
+    reach = binomtest(0, 30).proportion_ci().high
+    for weights in None, np.full(30, 1000):
+        table = compare([abs, str], cases, weights=weights)
+        assert table["abs"].interval == pytest.approx((0, reach))
+        assert table["str"].interval == pytest.approx((1 - reach, 1))

@@ -14,6 +14,7 @@ from metalgo import EngineError, Labels, Profile, Rankings, Run, Scores, UsageEr
 from metalgo.arrays import objects
 from metalgo.combine.rules import RULES
 from metalgo.models import Logistic
+from metalgo.storage.values import fingerprint
 
 
 def size(number):
@@ -128,15 +129,27 @@ def decide(task):
     return lambda system, items: task.decisions(objects(Run(items, task).result(system))).tolist()
 
 
-def test_fitting_returns_a_copy_no_worse_than_a_member(row, build, members, fit, decide):
+@pytest.fixture
+def fitted(row, task, build, members, fit, fitted_once):
+    """Patterns are immutable, so tests that do not count calls or time share one fit."""
+    if (row, task) not in fitted_once:
+        fitted_once[row, task] = fit(build(members))
+    return fitted_once[row, task]
+
+
+@pytest.fixture(scope="module")
+def fitted_once():
+    return {}
+
+
+def test_fitting_returns_a_copy_no_worse_than_a_member(row, build, members, fit, decide, task, fitted_once):
     pattern = build(members)
-    fitted = fit(pattern)
+    fitted = fitted_once[row, task] = fit(pattern)
     assert (pattern.learns, fitted.learns) == (row not in NOTHING_TO_LEARN, False)
     assert sum(label != n % 2 for n, label in enumerate(decide(fitted, ITEMS))) <= 10
 
 
-def test_answers_have_the_members_type_and_do_not_depend_on_the_batch(build, members, fit, decide, task):
-    fitted = fit(build(members))
+def test_answers_have_the_members_type_and_do_not_depend_on_the_batch(fitted, members, decide, task):
     assert [decide(fitted, [n])[0] for n in ITEMS[::7]] == decide(fitted, ITEMS)[::7]
     assert decide(fitted, []) == []
     assert set(map(type, Run(ITEMS, task).result(fitted))) == {type(members[0].function(0))}
@@ -167,8 +180,7 @@ def test_the_trace_accounts_for_all_the_time_and_blames_nobody(build, members, f
     assert not run.trace.failures
 
 
-def test_a_profile_gives_the_same_answers_from_plain_functions(build, members, fit, task, tmp_path):
-    fitted = fit(build(members))
+def test_a_profile_gives_the_same_answers_from_plain_functions(fitted, members, task, tmp_path):
     Profile({"system": fitted}).save(tmp_path / "p")
     for member in members:
         member.function.__name__ = member.name
@@ -176,7 +188,20 @@ def test_a_profile_gives_the_same_answers_from_plain_functions(build, members, f
         "system"
     ]
     assert not loaded.learns
-    assert np.array_equal(Run(ITEMS, task).result(loaded), Run(ITEMS, task).result(fitted))
+    assert np.array_equal(Run(ITEMS).result(loaded), Run(ITEMS, task).result(fitted))
+    assert fingerprint(loaded) == fingerprint(fitted)
+
+
+@pytest.mark.parametrize("row", ["voting", "weighted-voting", *RULES])
+def test_votes_and_rules_ignore_the_order_of_engines(build, make, fit, decide):
+    random = np.random.default_rng(0)
+    members = [
+        make(name, wrong=set(random.choice(100, 20 + 5 * n, replace=False))) for n, name in enumerate("abcd")
+    ]
+    first, second = (
+        decide(fit(build([members[n] for n in order])), ITEMS) for order in (range(4), (2, 3, 1, 0))
+    )
+    assert first == second
 
 
 def test_members_are_required(build):

@@ -100,3 +100,15 @@ def test_cases_without_weight_teach_nothing(pattern, learned, make, cases):
     evidence = replace(gather(members, cases * 3 + lies, task=TASK), weights=np.repeat([1.0, 0], [300, 200]))
     expected = fit(pattern(members), cases * 3, task=TASK)
     assert getattr(pattern(members).fit(evidence), learned) == getattr(expected, learned)
+
+
+def test_a_doubtful_category_goes_straight_to_the_runner_up(make, cases, seen):
+    def half(n):  # it takes 50 to 59 for low, and knows that it may be wrong
+        return {"low": 0.6, "high": 0.4} if 50 <= n < 60 else {"low" if n < 50 else "high": 0.9}
+
+    members = [make("low", wrong=range(50, 100)), make("high", wrong=range(50))]
+    fitted = fit(metalgo.SelectionWithSecondaryEngines(members, category=half), cases)
+    seen["low"].clear()
+    assert fitted.category_least_ == pytest.approx(0.75)
+    assert Run([2, 54, 80]).result(fitted) == [0, 0, 0]
+    assert seen["low"] == [2]
