@@ -6,6 +6,7 @@ A profile is a ZIP archive. `profile.json` describes the patterns, and refers to
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from metalgo.arrays import objects
 from metalgo.engines import Engine, as_engine
 from metalgo.errors import UsageError
 from metalgo.evaluate.evidence import Evidence
+from metalgo.evaluate.labelled import as_items
 from metalgo.evaluate.sources import Sources, Stored, is_stored, named_sources
 from metalgo.files import StrPath
 from metalgo.patterns.base import leaves
@@ -48,10 +50,11 @@ class Profile:
     @classmethod
     def of(cls, system: Engine, evidence: Evidence, **figures: Any) -> Profile:
         """Hold `system`, fitted on the evidence, with the task and the columns that `predict` needs."""
-        task = evidence.run.task
+        task, items = evidence.run.task, evidence.items.source
         settings = {
             "task": plain_task(task) or type(task).__name__,
-            "columns": evidence.items.source.dtype.names,
+            "columns": items.dtype.names,
+            "width": items.shape[1] if items.ndim == 2 else None,
         }
         return cls({"default": bound(evidence.fitted(system), task)}, settings=settings, figures=figures)
 
@@ -59,13 +62,16 @@ class Profile:
         """Run the default, or only, system. Where the task has labels, return those.
 
         Only a `task` of your own has to be given again. If the cases were a data frame, a frame's columns
-        are matched by name and a 2-D array's by position.
+        are matched by name and a 2-D array's by position. An engine that fails abstains, with a warning.
         """
         system, task = self._default(), task or self.settings.get("task")
         if isinstance(task, str):
             raise UsageError(f"A profile cannot hold the task {task} that this one needs; give it as task=.")
         run = Run(self._with_columns(items), task)
         outputs = run.result(system)
+        for failure, count in run.trace.failures.items():
+            if failure.engine in run.records:
+                warnings.warn(f"Failed on {count} of {len(outputs)} items: {failure}", stacklevel=2)
         decisions = getattr(run.task, "decisions", None)
         return list(decisions(objects(outputs))) if decisions else outputs
 
@@ -110,12 +116,20 @@ class Profile:
         return system
 
     def _with_columns(self, items: Iterable[Any]) -> Iterable[Any]:
-        columns = self.settings.get("columns")
-        if not (columns and isinstance(items, np.ndarray) and items.ndim == 2):
-            return items
-        if items.shape[1] != len(columns):
-            raise UsageError(f"Give the cases' {len(columns)} columns, in order; got {items.shape[1]}.")
-        return np.rec.fromarrays(list(items.T), dtype=[(name, items.dtype) for name in columns])
+        """Refuse another table: the models would fail on it, and leave the answer to any that did not."""
+        columns, rows = self.settings.get("columns"), as_items(items)
+        if (
+            columns
+            and rows.dtype.names
+            and (absent := [name for name in columns if name not in rows.dtype.names])
+        ):
+            raise UsageError(f"The items lack the columns {absent}, which the cases had; add them.")
+        width = len(columns) if columns else self.settings.get("width")
+        if width and rows.ndim == 2 and rows.shape[1] != width:
+            raise UsageError(f"Give the cases' {width} columns, in order; got {rows.shape[1]}.")
+        if columns and rows.ndim == 2:
+            return np.rec.fromarrays(list(rows.T), dtype=[(name, rows.dtype) for name in columns])
+        return rows
 
 
 def _supplied(name: str | None, source: Any) -> tuple[str, Any]:

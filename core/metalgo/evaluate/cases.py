@@ -84,10 +84,16 @@ def compare(
 
 
 def fit(
-    pattern: Pattern, cases: AnyCases, *, metric: Metric | None = None, task: Task | None = None
+    pattern: Pattern,
+    cases: Any,
+    y: Any = None,
+    groups: Any = None,
+    *,
+    metric: Metric | None = None,
+    task: Task | None = None,
 ) -> Pattern:
-    """Return `pattern` fitted on labelled cases, which are as for `compare`. It remembers their task."""
-    evidence = gather([pattern], cases, metric=metric, task=task)
+    """Return `pattern` fitted on cases, or on `X, y, groups`, as for `compare`. It remembers the task."""
+    evidence = gather([pattern], _labelled(cases, None, y, groups), metric=metric, task=task)
     return bound(pattern.fit(evidence), evidence.run.task)
 
 

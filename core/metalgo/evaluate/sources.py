@@ -69,7 +69,7 @@ def restored(
     if not isinstance(made, EstimatorEngine):
         return made
     if classes and not (own := _classes(made)):
-        raise UsageError(f"The system was fitted on the probabilities of {name!r}; give it a predict_proba.")
+        raise UsageError(f"The system needs probabilities from {name!r}; give it fitted, with predict_proba.")
     if classes and not set(own) <= set(classes):
         raise UsageError(f"The system knows the classes {classes}, and {name!r} has {own}; fit it again.")
     return replace(made, classes=tuple(classes) if classes else None, columns=columns or made.columns)

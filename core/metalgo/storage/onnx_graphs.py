@@ -7,7 +7,7 @@ import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 # The few fields of onnx.proto that matter here: importing the onnx package would slow every command.
-_FIELDS = {
+_FIELDS: dict[str, dict[str, tuple[int, type | str]]] = {
     "Model": {"graph": (7, "Graph"), "functions": (25, bytes)},
     "Graph": {"nodes": (1, "Node"), "tensors": (5, "Tensor"), "sparse": (15, bytes)},
     "Node": {"operator": (4, bytes), "attributes": (5, "Attribute")},

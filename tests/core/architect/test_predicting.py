@@ -61,12 +61,24 @@ def test_what_would_give_wrong_answers_is_refused(table, tmp_path):
         Profile.load(tmp_path / "p", {"model": GaussianNB().fit([[0], [1]], ["x", "y"])})
 
 
+def test_other_columns_are_refused_and_a_failing_engine_is_named(table):
+    with pytest.raises(UsageError, match=r"lack the columns \['site'\]"):
+        table.profile("model").predict(X[["heat"]])
+    engines = {"first": lambda row: int(1 // row[0]), "second": lambda row: 1}
+    profile = compare(engines, np.ones((9, 2), int).astype(object), [1] * 9).profile("voting")
+    with pytest.raises(UsageError, match="2 columns, in order; got 3"):
+        profile.predict(np.ones((1, 3)))
+    with pytest.warns(UserWarning, match="1 of 2 items: first: ZeroDivisionError"):
+        assert profile.predict([[0, 0], [1, 1]]) == [1, 1]
+
+
 def test_a_fitted_pattern_keeps_its_classes_in_order(tmp_path):
     def lean(n):
         return [0.2, 0.8] if n % 2 else [0.9, 0.1]
 
-    cases = [(n, "za"[n % 2]) for n in range(20)]
-    Profile({"pool": fit(LogPool([lean]), cases, task=Scores(["z", "a"]))}).save(tmp_path / "p")
+    Profile({"pool": fit(LogPool([lean]), range(20), ["z", "a"] * 10, task=Scores(["z", "a"]))}).save(
+        tmp_path / "p"
+    )
     profile = Profile.load(tmp_path / "p", [lean])
     assert profile.predict([0, 1]) == ["z", "a"]
     for wrong in Scores(["a", "z"]), Labels():
