@@ -11,8 +11,6 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from metalgo.files import atomic_path
 from metalgo_kit.fingerprints import digest_file, digest_text
 from metalgo_kit.guards import check_replaceable, check_writable
@@ -48,6 +46,8 @@ class Record:
     @contextmanager
     def open(cls, folder: Path) -> Iterator["Record"]:
         """Hold the folder, waiting for any other run that does. The lock dies with its process."""
+        from filelock import FileLock, Timeout  # help does without it
+
         check_writable(folder)
         record = cls(folder)
         lock = FileLock(record._home / "lock")
