@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from metalgo.arrays import Objects
-from metalgo.engines import Engine, as_engine
+from metalgo.engines import Engine, as_engine, failed
 from metalgo.patterns.base import Pattern, first_answer
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ class ConstrainedSubstitute(Pattern):
     """Run the cheapest member that is nearly as good as the first, the reference (Simske, 2015).
 
     `tolerance` is the error rate that a substitute may add. If none qualifies the reference stays, and it
-    also answers wherever the substitute fails.
+    also answers wherever the substitute fails, which counts as the substitute's time.
     """
 
     _: KW_ONLY
@@ -41,7 +41,13 @@ class ConstrainedSubstitute(Pattern):
         losses = evidence.trial(reference).losses
         allowed = losses.errors.sum() + self.tolerance * losses.out_of.sum() + 1e-9
         good = [member for member in self.members if evidence.trial(member).losses.errors.sum() <= allowed]
-        cheapest = min(good, key=lambda member: evidence.trial(member).seconds.sum(), default=reference)
+
+        def seconds(member: Engine) -> float:
+            trial = evidence.trial(member)
+            passed_on = evidence.trial(reference).seconds[failed(trial.outputs)]
+            return float(trial.seconds.sum() + (member is not reference) * passed_on.sum())
+
+        cheapest = min(good, key=seconds, default=reference)
         chosen = evidence.fitted(cheapest)
         members = [chosen] if cheapest is reference else [evidence.fitted(reference), chosen]
         return replace(self, members=members, chosen_=chosen)
