@@ -106,6 +106,7 @@ class _Order:
     fingerprint: str
     done: Done | None
     shelf: Shelf | None
+    size: int
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,7 @@ def _plan(
         else:
             job = Job(path, record.drafts / secrets.token_hex(8), wants_report)
             shelf = batch.split and Shelf(batch.split, job.path, record.parts_folder(name, fingerprint))
-            orders.append(_Order(job, name, fingerprint, done, shelf))
+            orders.append(_Order(job, name, fingerprint, done, shelf, size))
     for overview in overviews:
         record.check_overview(overview, force=common.force)
     return settled, orders
