@@ -42,7 +42,11 @@ class Album:
     failures: dict[Path, str] = field(default_factory=dict)
 
     def probe(self, *, resized: bool) -> None:
-        calls = {outlook: partial(outlook.job.probe, resized=resized) for outlook in self.outlooks}
+        shares = self._shares() if resized else {}
+        calls = {
+            outlook: partial(outlook.job.probe_resized, shares[outlook]) if resized else outlook.job.probe
+            for outlook in self.outlooks
+        }
         for outlook, probes in self._work(calls, "Sampling").items():
             outlook.probes |= {probe.recipe: probe for probe in probes}
             outlook.resized = resized
@@ -62,8 +66,8 @@ class Album:
             outlook.near_lossless = True
         return bool(calls)
 
-    def choose(self, steps: Steps, *, predicted: bool) -> Choice | None:
-        """The best options within the budget, or else the smallest. None if some image has no option."""
+    def choose(self, steps: Steps, *, predicted: bool, share: float = 1) -> Choice | None:
+        """The best options in a `share` of the budget, or else the smallest. None if an image has none."""
         options = [outlook.options(steps, predicted=predicted) for outlook in self.outlooks]
         if not all(options):
             return None
@@ -74,7 +78,7 @@ class Album:
         )
         areas = np.array([np.prod(outlook.job.original.dimensions) for outlook in self.outlooks], float)
         has_loss = predicted and "lossy" in steps
-        chosen = allocate(menu, self.budget * (_AIM if has_loss else 1), self.settings.using, areas)
+        chosen = allocate(menu, share * self.budget * (_AIM if has_loss else 1), self.settings.using, areas)
         return {
             outlook: row[min(index, len(row) - 1)]
             for outlook, row, index in zip(self.outlooks, options, chosen, strict=True)
@@ -94,7 +98,10 @@ class Album:
         for number in range(_ROUNDS):
             if not choice or (self.fits(choice) and not is_balanced):
                 break
-            if not (nudges := self._fill(choice, number) or self._rescue(choice, steps)):
+            nudges = self._fill(choice, number)
+            if not self.fits(choice) and (not nudges or number >= _ROUNDS // 2):
+                nudges = self._retreat(steps, number) or nudges
+            if not nudges:
                 break
             self._encode(nudges, {})
             choice = self.choose(steps, predicted=False)
@@ -102,6 +109,12 @@ class Album:
 
     def fits(self, choice: Choice) -> bool:
         return size_of(choice) <= self.budget
+
+    def _shares(self) -> dict[Outlook, float]:
+        """Roughly the most bytes that each image gets: an equal share, or one in proportion to its need."""
+        needs = {outlook: outlook.least_size for outlook in self.outlooks}
+        total = sum(needs.values()) or 1
+        return {outlook: self.budget * max(1 / len(needs), need / total) for outlook, need in needs.items()}
 
     def _aims(self, wanted: Choice) -> dict[Outlook, float]:
         """At `fast` effort, sizes for the first encodes of large JPEGs that put the set mid-way in what
@@ -140,9 +153,10 @@ class Album:
                 nudges[outlook], gap = order, gap - change
         return nudges
 
-    def _rescue(self, choice: Choice, steps: Steps) -> Orders:
-        """If a set is over and no level of its own recipes helps, whatever is predicted to fit."""
-        wanted = None if self.fits(choice) else self.choose(steps, predicted=True)
+    def _retreat(self, steps: Steps, number: int) -> Orders:
+        """For a set that new levels do not bring under: any recipes that should, and at last the least."""
+        share = 1 if number < _ROUNDS // 2 else 0
+        wanted = self.choose(steps, predicted=True, share=share)
         return _unmade(wanted, 0) if wanted and self.fits(wanted) else {}
 
     def _encode(self, orders: Orders, aims: dict[Outlook, float]) -> None:

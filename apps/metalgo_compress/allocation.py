@@ -47,6 +47,8 @@ def frontier(sizes: Floats, values: Floats) -> Integers:
 
 def allocate(menu: Menu, budget: float, strategy: Strategy, areas: Floats) -> Integers:
     """Return each image's option. If nothing fits the budget, they are the smallest."""
+    if len(areas) == 1:  # there is nothing to share
+        return np.minimum(np.maximum((menu.sizes <= budget).sum(axis=1) - 1, 0), menu.values.argmax(axis=1))
     if strategy == "equal-bytes":
         rates = menu.sizes / areas[:, None]
         return _highest(

@@ -4,10 +4,9 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from metalgo.arrays import Floats
 from metalgo_compress.codecs import (
@@ -21,14 +20,11 @@ from metalgo_compress.codecs import (
 )
 from metalgo_compress.marks import marked
 from metalgo_compress.original import Original
-from metalgo_compress.picture import Picture
 from metalgo_compress.plan import Attempt, Step
 from metalgo_compress.rehearsal import rehearse
 from metalgo_compress.settings import Settings
 from metalgo_compress.staging import writing_in
-
-if TYPE_CHECKING:
-    from metalgo_compress.quality import Reference
+from metalgo_compress.workbench import Workbench, workbench
 
 VIEWING_SIZE = 2048
 _MOST_FULL_COLOUR_PIXELS = 30_000_000  # its encoder holds twice the coefficients
@@ -67,14 +63,10 @@ class Job:
     settings: Settings
     staging: Path
 
-    def probe(self, *, resized: bool) -> list[Probe]:
-        """Sample every codec: at full size, or with `resized` at each allowed size and as viewed."""
-        picture, settings = _workbench(self).picture, self.settings
-        codecs = lossy_codecs(self.original, picture, settings)[: 1 if settings.using == "uniform" else None]
-        scales = self.scales if resized else [1.0]
-        probes = [probe for scale in scales for probe in self._probe_at(scale, codecs, resized=resized)]
-        if resized:
-            return probes
+    def probe(self) -> list[Probe]:
+        """Sample every codec at full size."""
+        picture, settings = self._bench.picture, self.settings
+        probes = self._probe_at(1, self._lossy_codecs(), resized=False)
         lossless = lossless_codecs(self.original, picture, settings)
         if self.original.format == "JPEG":  # repacking it cannot be sampled, and saves about a tenth
             return [
@@ -86,9 +78,18 @@ class Job:
             ]
         return [*probes, *self._probe_at(1, lossless, resized=False)]
 
+    def probe_resized(self, share: float) -> list[Probe]:
+        """Sample each size as viewed, from the least up to the first that cannot fit in `share` bytes."""
+        codecs, probes = self._lossy_codecs(), list[Probe]()
+        for scale in reversed(self.scales):
+            probes += (latest := self._probe_at(scale, codecs, resized=True))
+            if all(probe.sizes[0] > share for probe in latest):
+                break
+        return probes
+
     def probe_near_lossless(self) -> list[Probe]:
         """Sample JPEG up to its highest level, and its forms with colour at full resolution."""
-        picture = _workbench(self).picture
+        picture = self._bench.picture
         suits = picture.frames[0].mode == "RGB" and picture.area <= _MOST_FULL_COLOUR_PIXELS
         return self._probe_at(1, JPEG_LADDER if suits else [JPEG], resized=False, also=_TOP_LEVELS)
 
@@ -107,7 +108,8 @@ class Job:
                 self.original.format.lower(),
             )
         else:
-            bench = _workbench(self)
+            bench = self._bench
+            bench.make_room()
             picture = bench.at(recipe.scale)
             if size and level is not None:
                 aimed = rehearse(picture, codec, level, size)
@@ -143,34 +145,43 @@ class Job:
         ]
 
     @property
+    def _bench(self) -> Workbench:
+        return workbench(self.original, self.staging)
+
+    @property
     def _viewing_scale(self) -> float:
         return min(VIEWING_SIZE / max(self.original.dimensions), 1)
+
+    def _lossy_codecs(self) -> list[Codec]:
+        codecs = lossy_codecs(self.original, self._bench.picture, self.settings)
+        return codecs[:1] if self.settings.using == "uniform" else codecs
 
     def _probe_at(
         self, scale: float, codecs: Sequence[Codec], *, resized: bool, also: Sequence[float] = ()
     ) -> list[Probe]:
         if not codecs:
             return []
-        picture = _workbench(self).picture
+        picture = self._bench.picture
         count = int(
             np.clip(picture.area * scale**2 / 8 / _TILE**2, _FEWEST_TILES, _MOST_TILES / (1 + resized))
         )
-        sample = _Workbench(picture.sample(16 * round(_TILE / scale / 16), count))
+        sample = Workbench(picture.sample(16 * round(_TILE / scale / 16), count))
         small, probes = sample.at(scale), []
+        metadata = len(picture.icc or b"") + len(picture.exif or b"")  # which a sample is without
         for recipe in (Recipe(codec, scale) for codec in codecs):
             assert recipe.codec
             levels, rows = sorted({*recipe.codec.levels, *also}), []
-            for level in levels or [None]:
+            for level in [*levels] or [None]:
                 data = recipe.codec.encode(small, level or 0, self.settings.effort)
                 scores = (
                     (100, 100) if level is None else self._judge(sample, recipe, level, data, resized=resized)
                 )
-                rows.append([len(data) * picture.area * scale**2 / small.area, *scores])
+                rows.append([metadata + len(data) * picture.area * scale**2 / small.area, *scores])
             probes.append(Probe(recipe, levels, *np.array(rows, float).T))
         return probes
 
     def _judge(
-        self, bench: "_Workbench", recipe: Recipe, level: float, data: bytes, *, resized: bool
+        self, bench: Workbench, recipe: Recipe, level: float, data: bytes, *, resized: bool
     ) -> tuple[float, float]:
         """Return the score at the final size, and as viewed (NaN if that is not needed)."""
         assert recipe.codec
@@ -194,42 +205,3 @@ def guessed_scores(recipe: Recipe, level: Any, dimensions: tuple[int, int]) -> t
         score = np.interp(level, [-20, *levels, 101], [-30, *np.linspace(20, 92, len(levels)), top])
     spare = recipe.scale / min(VIEWING_SIZE / max(dimensions), 1)
     return score, 100 - (100 - score) / spare**0.8 if spare >= 1 else 0.75 * score + 15 + 45 * np.log2(spare)
-
-
-class _Workbench:
-    """A picture at the sizes that are in use, with their references for scoring."""
-
-    def __init__(self, picture: Picture) -> None:
-        self.picture = picture
-        self._sizes: dict[float, Picture] = {1: picture}
-        self._references: dict[float, Reference] = {}
-
-    def at(self, scale: float) -> Picture:
-        if scale not in self._sizes:
-            self._sizes[scale] = self.picture.resized(scale)
-        return self._sizes[scale]
-
-    def score(self, seen: Any, scale: float) -> float:
-        from metalgo_compress.quality import Reference  # fast effort does without its compiler
-
-        picture = self.at(scale)
-        if scale not in self._references:
-            self._references[scale] = Reference(picture.seen())
-        if seen.shape[1::-1] != picture.dimensions:
-            seen = np.asarray(Image.fromarray(seen).resize(picture.dimensions, Image.Resampling.LANCZOS))
-        return self._references[scale].score(seen)
-
-
-_latest: dict[Job, _Workbench] = {}
-
-
-def _workbench(job: Job) -> _Workbench:
-    """Only the latest image stays decoded, and it goes before the next comes."""
-    if job not in _latest:
-        _latest.clear()
-        _latest[job] = _Workbench(job.original.picture())
-    return _latest[job]
-
-
-def forget() -> None:
-    _latest.clear()

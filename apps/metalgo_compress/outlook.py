@@ -40,6 +40,11 @@ class Outlook:
     def attempts(self) -> list[Attempt]:
         return [attempt for attempt in self.made.values() if attempt]
 
+    @property
+    def least_size(self) -> float:
+        """The bytes expected at full size and the lowest level, or 0 if it has no level."""
+        return min((float(probe.sizes[0]) for probe in self.probes.values() if probe.levels), default=0)
+
     def options(self, steps: tuple[Step, ...], *, predicted: bool) -> list[Option]:
         """The worthwhile options by rising size: those that were made, and perhaps the `predicted` ones."""
         original, settings = self.job.original, self.job.settings

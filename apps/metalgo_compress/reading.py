@@ -28,6 +28,7 @@ _UPRIGHT = {
 }
 _CREDITS = (Base.Make, Base.Model, Base.DateTime, Base.Artist, Base.Copyright)
 _CAPTURE = (Base.DateTimeOriginal, Base.OffsetTimeOriginal, Base.SubsecTimeOriginal)
+_LARGE = 20_000_000  # pixels
 _BAD_EXIF = (SyntaxError, ValueError, TypeError, struct.error)
 
 
@@ -77,7 +78,13 @@ def read(image: Image.Image, *, keep_location: bool = False, source: Path | None
 def decode(data: bytes) -> Picture:
     """Read back what a codec wrote."""
     with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data)) as image:
-        return read(image)
+        if image.format != "AVIF" or len(frame_numbers(image)) > 1 or math.prod(image.size) < _LARGE:
+            return read(image)
+        from imagecodecs import avif_decode  # Pillow holds the pixels once more
+
+        decoded = Image.fromarray(avif_decode(data, numthreads=1))
+        decoded.info = image.info
+        return read(decoded)
 
 
 def _plain(image: Image.Image, format: str | None) -> tuple[Image.Image, bytes | None]:

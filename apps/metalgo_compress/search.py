@@ -18,11 +18,12 @@ from metalgo import (
     UsageError,
 )
 from metalgo_compress.album import Album, Choice, Steps, size_of
-from metalgo_compress.encoding import Job, forget
+from metalgo_compress.encoding import Job
 from metalgo_compress.original import Original
 from metalgo_compress.outlook import Outlook
 from metalgo_compress.plan import Plan, Planned, Stage, Step
 from metalgo_compress.settings import Settings
+from metalgo_compress.workbench import forget
 from metalgo_kit.exits import explain
 from metalgo_kit.parallel import as_completed
 

@@ -9,7 +9,9 @@ from tempfile import gettempdir
 
 from filelock import FileLock
 
-_PREFIX = "metalgo-compress-"
+from metalgo_kit.parallel import shared_folder
+
+_PREFIX = ".metalgo-compress-"
 
 
 @contextmanager
@@ -31,8 +33,8 @@ def held(folder: Path, *, wait: bool = True) -> Iterator[Path]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A new folder among the system's temporary files. Those of killed runs go first."""
-    parent = Path(gettempdir())
+    """A new folder for temporary files, which workers can reach. Those of killed runs go first."""
+    parent = shared_folder() or Path(gettempdir())
     for lock in parent.glob(f"{_PREFIX}*.lock"):
         with suppress(OSError), held(lock.with_suffix(""), wait=False):  # in use, or another user's
             pass

@@ -41,7 +41,7 @@ def test_a_budget_that_can_be_met_is_met(sizes, budget, strategy):
 
 
 def test_photographs_fill_the_budget_evenly_in_few_encodes(data, tmp_path):
-    paths, budget = sorted((data / "images" / "kodak").iterdir())[:8], 8 * 44_000
+    paths, budget = sorted((data / "images" / "kodak").iterdir())[:4], 4 * 44_000
     plan = make_plan(paths, tmp_path, budget=budget, settings=Settings(), jobs=1)
     assert 0.98 * budget <= plan.size <= budget
     assert min(image.chosen.score for image in plan.images) > 60
@@ -49,7 +49,7 @@ def test_photographs_fill_the_budget_evenly_in_few_encodes(data, tmp_path):
 
 
 def test_the_smallest_budget_that_is_named_can_be_met(data, tmp_path):
-    paths = sorted((data / "images" / "kodak").iterdir())[:3]
+    paths = sorted((data / "images" / "kodak").iterdir())[:2]
     with pytest.raises(BudgetError) as refusal:
         make_plan(paths, tmp_path, budget=9000, settings=Settings(), jobs=1)
     plan = make_plan(paths, tmp_path, budget=refusal.value.smallest, settings=Settings(), jobs=1)

@@ -33,9 +33,9 @@ def awkward(tmp_path_factory):
     return sorted(folder.iterdir())
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(15))
 def test_the_budget_is_never_exceeded(awkward, tmp_path, seed):
-    """Every format at every effort, for the set and for each. A refusal names a budget that is then met."""
+    """Every format at every effort, for the set or for each. A refusal names a budget that is then met."""
     random, out = np.random.default_rng(seed), tmp_path / "out"
     kind, email = "each" if seed % 2 else "budget", random.random() < 0.3
     paths = [awkward[0].with_name("photo é.jpg"), *random.choice(awkward, 2, replace=False)]

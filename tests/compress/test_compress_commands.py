@@ -176,3 +176,33 @@ def test_lossy_pages_are_written_in_silence(capfd):
 def test_the_command_starts_without_heavy_imports():
     code = "import sys, metalgo_compress.cli; assert not {'joblib', 'numpy', 'PIL'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "gif", "tif", "bmp", "webp", "avif", "ppm"])
+def test_cut_and_empty_files_are_named_with_a_remedy(metalgo, suffix):
+    cut = Path(f"in/trip/cut.{suffix}")
+    Image.fromarray(data.astronaut()[:96, :96]).save(cut)
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
+    Path(f"in/trip/empty.{suffix}").touch()
+    status, _, err = metalgo(f"run in/trip -o out --budget 1MB {FAST}")
+    assert (status, list(files("out"))) == (1, ["b.png"])
+    assert re.search(rf"cut.{suffix} is .*; (copy|save)", err) and f"empty.{suffix} is empty; copy" in err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.parametrize("zip", ["", "--zip"])
+def test_hostile_names_stay_text(metalgo, zip):
+    names = ["-rf", "<script>'\"", "=1+1", "two\nlines", "\udcff"]
+    Path("odd").mkdir()
+    for name in names:
+        Image.radial_gradient("L").reduce(8).save(f"odd/{name}.png")
+    status, out, _ = metalgo(f"run odd -o out --budget 1MB --json --report report.html {zip} {FAST}")
+    assert (status, len(json.loads(out)), len(files("out"))) == (0, 5, 1 if zip else 5)
+    assert "<script>'" not in Path("report.html").read_text("utf-8")
+
+
+def test_an_image_past_the_limit_is_refused_from_its_header(capped):
+    Path("in/trip/vast.ppm").write_bytes(b"P6 25000 25000 255 ")
+    result = capped("compress", "run", "in/trip", "-o", "out", "--each", "1MB", "--jobs", 1, megabytes=400)
+    assert result.returncode == 1 and "the limit is 500 megapixels" in result.stderr
+    assert list(files("out")) == ["b.png"]

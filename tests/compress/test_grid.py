@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageCms
 from skimage import data
 
-from metalgo_compress import encoders, grid
+from metalgo_compress import encoders, grid, reading
 from metalgo_compress.picture import Picture
 
 
@@ -25,3 +25,6 @@ def test_an_avif_in_bands_reads_back_whole(monkeypatch, mode):
         assert (image.size, image.info.get("icc_profile"), image.getexif()) == (frame.size, icc, exif)
         error = np.abs(np.asarray(image.convert(mode), float) - np.asarray(frame))
     assert error.reshape(171, -1).mean(axis=1).max() < 3
+    seen = reading.decode(written).seen()
+    monkeypatch.setattr(reading, "_LARGE", 10_000)
+    assert np.abs(reading.decode(written).seen() - seen.astype(int)).max() <= 1
