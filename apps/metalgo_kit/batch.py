@@ -201,12 +201,12 @@ def _make_draft(process: Callable[[Job], Result], suffixes: Sequence[str], order
     try:
         job.drafts.mkdir(parents=True)
         with held_warnings() as held:
-            result = process(job)
+            result = process(replace(job, parts=order.shelf.parts()) if order.shelf else job)
         files = {suffix: file for suffix in suffixes if (file := job.output(suffix)).exists()}
         digests = {suffix: digest_file(file) for suffix, file in files.items()}
         remarks = (text.removeprefix(f"{job.path}: ") for text in (*result.warnings, *held))
         figures, warnings = plain(result.figures), list(dict.fromkeys(remarks))
-        entry = Entry(order.name, str(job.path), order.fingerprint, digests, figures, warnings)
+        entry = Entry(order.name, str(job.path), order.fingerprint, digests, figures, warnings, result.shortfall)
         return _Draft(entry, files, render_blocks(result.blocks) if job.wants_report else "")
     except (Exception, SystemExit) as error:
         return Failed.of(error)
