@@ -1,67 +1,31 @@
 """`metalgo ocr`."""
 
-import heapq
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 from cyclopts import App, Parameter
 
-from metalgo import Engine, UsageError
-from metalgo.architect.setup import Setup
-from metalgo.files import atomic_path
+from metalgo.errors import UsageError
 from metalgo_kit.apps import EngineStatus, sample_folder
-from metalgo_kit.batch import Batch, Job, Result
-from metalgo_kit.comparisons import Layout, comparison_blocks, present
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.guards import check_outputs
 from metalgo_kit.inputs import find_inputs
 from metalgo_kit.options import AIM, CHOICE, COMMON, Aim, Choice, Common, OutputFile, OutputFolder
 from metalgo_kit.outside import OUTSIDE, Outside, find_outputs
-from metalgo_kit.report import Block, Paragraph, Section, write_report
-from metalgo_kit.run import demo_batch, run_batch
 from metalgo_kit.streams import say, say_json, warn
-from metalgo_kit.tables import Cell, Table
-from metalgo_ocr import evaluation, fusion, learning, review, tesseract, writers
-from metalgo_ocr.differences import differences
-from metalgo_ocr.document import Document, Page
-from metalgo_ocr.engines import ENGINES, TESSERACT
-from metalgo_ocr.foreign import is_best_format
 from metalgo_ocr.languages import parse_languages
-from metalgo_ocr.outside import OutsideReader
-from metalgo_ocr.profiles import SHIPPED_PROFILE, set_up, suitable_system
-from metalgo_ocr.recognition import read_sheets
-from metalgo_ocr.report import doubt, page_blocks
-from metalgo_ocr.sources import PageSelection, Sheet, is_document, parse_pages, sheets
+
+# Each command imports what it works with, so that --help answers at once.
+if TYPE_CHECKING:
+    from metalgo.architect.setup import Setup
+    from metalgo_kit.batch import Batch
+    from metalgo_kit.report import Block
+    from metalgo_ocr.batch import Order
 
 app = App(name="ocr", help="Read scanned pages.")
 
 Lang = Annotated[str, Parameter(metavar="CODES", help="The languages, as Tesseract's codes: eng+fra.")]
-LAYOUT = Layout(
-    "word error %",
-    "s/page",
-    lambda row: row.counts["pages"],
-    columns={
-        "character error %": lambda row: (
-            100 * row.counts["character_errors"] / (row.counts["characters"] or np.nan)
-        )
-    },
-)
-_PAGES_SHOWN, _INPUTS_LISTED = 3, 10
-_FORMATS = writers.FORMATS | {"review": review.SUFFIX}
-
-
-@dataclass(frozen=True)
-class Order:
-    """What is to be done with each input."""
-
-    languages: tuple[str, ...]
-    formats: tuple[str, ...] = ("txt",)
-    pages: PageSelection | None = None
-    redo: bool = False
 
 
 @app.command
@@ -89,10 +53,13 @@ def run(
     redo
         Replace the OCR layer that a PDF has.
     """
-    formats = tuple(dict.fromkeys(name.strip().lower() for name in format.split(",")))
-    if unknown := [name for name in formats if name not in _FORMATS]:
-        raise UsageError(f"there is no format {unknown[0]!r}; choose from {', '.join(_FORMATS)}")
-    order = Order(parse_languages(lang), formats, None if pages is None else parse_pages(pages), redo)
+    from metalgo_kit.run import run_batch
+    from metalgo_ocr.batch import Order, parse_formats
+    from metalgo_ocr.sources import is_document, parse_pages
+
+    order = Order(
+        parse_languages(lang), parse_formats(format), None if pages is None else parse_pages(pages), redo
+    )
     found = find_inputs(inputs, is_document, out=out)
     return run_batch(_batch([source.path for source in found], order, choice, outside), found, out, common)
 
@@ -112,6 +79,10 @@ def compare(
     data
         Pages, or folders of them, with NAME.gt.txt beside each.
     """
+    from metalgo_kit.comparisons import present
+    from metalgo_ocr import evaluation
+    from metalgo_ocr.differences import LAYOUT, differences
+
     files = evaluation.labelled_pages(data)
     check_outputs(common.report, inputs=[*files.truths, *files.truths.values()], force=common.force)
     setup = _set_up(files.truths, choice, outside)
@@ -146,6 +117,10 @@ def fit(
     corrections
         A folder of filled-in NAME.review.csv files to learn from. The pages then need no true text.
     """
+    from metalgo_kit.comparisons import present
+    from metalgo_ocr import evaluation
+    from metalgo_ocr.differences import LAYOUT
+
     objective = aim.objective(LAYOUT.scale)
     if corrections and aim != AIM:
         raise UsageError("--corrections adds to the present default; choose that first, by a fit without it")
@@ -192,6 +167,11 @@ def fuse(
     weight
         Repeat it to give each file's vote a weight, in order.
     """
+    from metalgo.files import atomic_path
+    from metalgo_kit.report import Paragraph, write_report
+    from metalgo_kit.tables import Cell, Table
+    from metalgo_ocr import fusion, writers
+
     formats = {".txt": "txt", ".json": "json", ".hocr": "hocr", ".html": "hocr", ".xml": "alto"}
     if out.suffix.lower() not in formats:
         raise UsageError(f"-o must end in one of {', '.join(formats)}, and {out} does not")
@@ -218,6 +198,9 @@ def fuse(
 
 
 def list_engines() -> list[EngineStatus]:
+    from metalgo_ocr import tesseract
+    from metalgo_ocr.engines import ENGINES, TESSERACT
+
     lack = tesseract.lack(("eng",)) or ""
     return [
         EngineStatus(engine.name, engine.description, lack if engine in TESSERACT else "")
@@ -225,7 +208,15 @@ def list_engines() -> list[EngineStatus]:
     ]
 
 
-def demo(out: Path, common: Common) -> list[Block]:
+def demo(out: Path, common: Common) -> list["Block"]:
+    from metalgo_kit.comparisons import comparison_blocks
+    from metalgo_kit.report import Paragraph, Section
+    from metalgo_kit.run import demo_batch
+    from metalgo_ocr import evaluation
+    from metalgo_ocr.batch import Order
+    from metalgo_ocr.differences import LAYOUT
+    from metalgo_ocr.sources import is_document
+
     folder = sample_folder("ocr")
     blocks = demo_batch(
         _batch([], Order(("eng",)), CHOICE, OUTSIDE), find_inputs([folder], is_document), out, common
@@ -249,6 +240,10 @@ def _learn(
     outside: Outside,
     common: Common,
 ) -> ExitStatus:
+    from metalgo_kit.comparisons import present
+    from metalgo_ocr import learning
+    from metalgo_ocr.differences import LAYOUT
+
     files = learning.reviewed_pages(data, corrections)
     truths = [truth if isinstance(truth, Path) else truth.file for truth in files.truths.values()]
     check_outputs(out, common.report, inputs=[*files.truths, *truths], force=common.force)
@@ -261,77 +256,19 @@ def _learn(
     )
 
 
-def _set_up(paths: Iterable[Path], choice: Choice, outside: Outside) -> Setup:
+def _set_up(paths: Iterable[Path], choice: Choice, outside: Outside) -> "Setup":
+    from metalgo_ocr.foreign import is_best_format
+    from metalgo_ocr.profiles import set_up
+
     stored = {name: find_outputs(folder, paths, is_best_format) for name, folder in outside.folders.items()}
     setup = set_up(choice.profile, {**outside.functions, **stored})
     choice.check_using(setup.systems)
     return setup
 
 
-def _batch(paths: Sequence[Path], order: Order, choice: Choice, outside: Outside) -> Batch:
-    setup = _set_up(paths, choice, outside)
-    system, warning = suitable_system(setup, choice.using, order.languages)
-    if warning:
-        warn(warning)
-    stored = [e.source for e in setup.outside if isinstance(e, OutsideReader) and not callable(e.source)]
-    return Batch(
-        title="OCR",
-        process=partial(_process, order, system, bool(warning)),
-        suffixes=[_FORMATS[name] for name in order.formats],
-        settings={
-            "order": order,
-            "using": system.name,
-            "profile": choice.profile or SHIPPED_PROFILE,
-            "outside": outside.settings,
-        },
-        companions=lambda path: [files[path] for files in stored if path in files],
-        overview=_most_doubtful,
-    )
+def _batch(paths: Sequence[Path], order: "Order", choice: Choice, outside: Outside) -> "Batch":
+    from metalgo_ocr.batch import batch_of
+    from metalgo_ocr.profiles import SHIPPED_PROFILE
 
-
-def _process(order: Order, system: Engine, warned: bool, job: Job) -> Result:
-    pages: list[Page] = []
-    shown: list[tuple[Sheet, Page]] = []
-    for sheet, page in read_sheets(
-        sheets(job.path, pages=order.pages, redo=order.redo), job.path, system, order.languages
-    ):
-        pages.append(page)
-        shown = heapq.nlargest(
-            _PAGES_SHOWN * job.wants_report, [*shown, (sheet, page)], key=lambda pair: doubt(pair[1])
-        )
-    document = Document(pages, system.name)
-    for name in order.formats:
-        if name == "review":
-            review.write_review(document, job.output(review.SUFFIX))
-        else:
-            writers.write(document, name, job.output(_FORMATS[name]), source=job.path, redo=order.redo)
-
-    confidence, worst = [word.confidence for page in pages for word in page.words], max(pages, key=doubt)
-    figures: dict[str, Cell] = {
-        "pages": len(pages),
-        "words": len(confidence),
-        "confidence": round(float(np.mean(confidence)), 3) if confidence else None,
-        "worst_page": worst.number,
-        "worst_doubt_pct": round(100 * doubt(worst), 1),
-    }
-    known = {engine.name for engine in TESSERACT} if warned else set()
-    failures = {
-        str(failure): None for page in pages for failure in page.trace.failures if failure.engine not in known
-    }
-    return Result(
-        figures,
-        [Section(f"Page {page.number}", page_blocks(sheet.pixels, page)) for sheet, page in shown],
-        list(failures),
-    )
-
-
-def _most_doubtful(figures: Mapping[Path, Mapping[str, Cell]]) -> list[Block]:
-    rows = [
-        (str(path), each["worst_page"], each["worst_doubt_pct"]) for path, each in figures.items() if each
-    ]
-    worst = heapq.nlargest(_INPUTS_LISTED, rows, key=lambda row: float(row[2] or 0))
-    return (
-        [Table(["input", "page", "expected word error %"], worst, "The most doubtful pages")]
-        if len(rows) > 1
-        else []
-    )
+    settings = {"profile": choice.profile or SHIPPED_PROFILE, "outside": outside.settings}
+    return batch_of(order, _set_up(paths, choice, outside), choice.using, settings)

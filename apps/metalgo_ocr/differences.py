@@ -1,12 +1,14 @@
 """How readings differ from the truth, for the report of a comparison."""
 
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
 from rapidfuzz.distance import Indel
 
+from metalgo_kit.comparisons import Layout
 from metalgo_kit.report import Block, Details, Paragraph, Section
 from metalgo_kit.streams import printable
 from metalgo_ocr.measures import comparable, word_errors, words
@@ -16,6 +18,17 @@ _CONTEXT = 4  # words either side of a difference
 
 _READ = Markup('<del style="background:#d6331f33">{}</del>')
 _TRUE = Markup('<ins style="background:#1f9d5533">{}</ins>')
+
+LAYOUT = Layout(
+    "word error %",
+    "s/page",
+    lambda row: row.counts["pages"],
+    columns={
+        "character error %": lambda row: (
+            100 * row.counts["character_errors"] / (row.counts["characters"] or math.nan)
+        )
+    },
+)
 
 
 class PageReading(NamedTuple):

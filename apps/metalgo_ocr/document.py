@@ -50,7 +50,7 @@ class Page:
     """`paragraphs` are in reading order. `number` counts from 1, and `size` is the image's width and height.
 
     `angle` is how far the image must turn anticlockwise, in degrees, for its text to be upright. `trace`
-    says, line by line, which engines ran.
+    says, line by line, which engines ran. `damage` says why some or all of the page could not be read.
     """
 
     paragraphs: Sequence[Sequence[Line]]
@@ -58,6 +58,7 @@ class Page:
     size: tuple[int, int] | None = None
     angle: float = 0
     trace: Trace = field(default_factory=lambda: Trace({}), repr=False)
+    damage: str | None = None
 
     @property
     def words(self) -> Iterator[Word]:

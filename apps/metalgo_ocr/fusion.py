@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -61,6 +62,10 @@ def fuse(
         f"{number}: {source.using if isinstance(source, Document) else source}"
         for number, source in enumerate(sources, 1)
     ]
+    if weights and len(weights) != len(sources):
+        raise UsageError(f"Give one weight for each of the {len(sources)} files; got {len(weights)}.")
+    longest = max(len(document.pages) for document in documents)
+    documents = [each if each.text.strip() else _blank(each, longest) for each in documents]
     if len({len(document.pages) for document in documents}) > 1:
         counts = ", ".join(
             f"{name} has {len(document.pages)}" for name, document in zip(names, documents, strict=True)
@@ -74,17 +79,25 @@ def fuse(
     )
 
 
+def _blank(document: Document, count: int) -> Document:
+    """An empty file stands for any number of empty pages."""
+    return Document([*document.pages, *(Page([], n + 1) for n in range(len(document.pages), count))])
+
+
 def _fuse_page(
     pages: dict[str, Page], languages: tuple[str, ...], using: str, weights: Sequence[float] | None
 ) -> Page:
+    # A file with nothing for a page has failed on it, and abstains: it is no evidence that the page is blank.
+    voters = [any(page.words) for page in pages.values()]
+    if sum(voters) < 2:
+        return _unopposed(pages)
+    pages, weights = dict(compress(pages.items(), voters)), weights and list(compress(weights, voters))
     texts = [" ".join(page.text.split()) for page in pages.values()]
     central = max(
         zip(pages.values(), texts, strict=True),
-        key=lambda pair: (bool(pair[1]), sum(fuzz.ratio(pair[1], text) for text in texts)),
+        key=lambda pair: sum(fuzz.ratio(pair[1], text) for text in texts),
     )[0]
     lines = [line for paragraph in central.paragraphs for line in paragraph]
-    if not lines:
-        return central
     anchors, own = [Anchor(line.text, None) for line in lines], [list(line.words) for line in lines]
     shares = {
         name: own if page is central else place(list(page.words), anchors) for name, page in pages.items()
@@ -112,6 +125,17 @@ def _fuse_page(
     kept = [[line for line in paragraph if line.words] for paragraph in paragraphs]
     frame = pages[placed] if placed else central
     return Page([paragraph for paragraph in kept if paragraph], central.number, frame.size, frame.angle)
+
+
+def _unopposed(pages: dict[str, Page]) -> Page:
+    """The only page with words, as it is. Its confidence is the share of the files that have them."""
+    name, only = max(pages.items(), key=lambda pair: any(pair[1].words))
+
+    def kept(word: Word) -> Word:
+        return Word(word.text, 1 / len(pages), word.corners, dict.fromkeys(pages, "") | {name: word.text})
+
+    paragraphs = [[Line(list(map(kept, line.words))) for line in paragraph] for paragraph in only.paragraphs]
+    return replace(only, paragraphs=paragraphs)
 
 
 def _learned_rating(slots: Slots) -> Floats:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,30 +60,25 @@ def read(
     source = (
         sheets(path, pages=parse_pages(pages) if pages else None, redo=redo) if path else [_as_sheet(image)]
     )
-    return Document([page for _, page in read_sheets(source, path, system, languages)], system.name)
+    document = Document([read_sheet(sheet, path, system, languages) for sheet in source], system.name)
+    for page in document.pages:
+        if page.damage:
+            warnings.warn(f"{path}, page {page.number}: {page.damage}; text may be missing", stacklevel=2)
+    return document
 
 
-def read_sheets(
-    source: Iterable[Sheet], path: Path | None, system: Engine, languages: tuple[str, ...]
-) -> Iterator[tuple[Sheet, Page]]:
-    for sheet in source:
-        scan = scanned(sheet, path, languages)
-        run = Run(scan.lines, TextTask())
-        readings = run.ask(system)
-        if len(failures := readings[failed(readings)]):
-            raise EngineError(f"no engine could read page {sheet.number} ({failures[0]})")
-        trace = Trace(
-            {"line detection": Record.of_step(scan.seconds, len(readings)), **run.trace}
-            if len(readings)
-            else {}
-        )
-        yield (
-            sheet,
-            replace(
-                compose(scan, scan.lines, list(readings), sheet.existing), number=sheet.number, trace=trace
-            ),
-        )
-        scan.release()
+def read_sheet(sheet: Sheet, path: Path | None, system: Engine, languages: tuple[str, ...]) -> Page:
+    scan = scanned(sheet, path, languages)
+    run = Run(scan.lines, TextTask())
+    readings = run.ask(system)
+    page = compose(scan, scan.lines, list(readings), sheet.existing)
+    scan.release()
+    if len(failures := readings[failed(readings)]):
+        raise EngineError(f"no engine could read page {sheet.number} ({failures[0]})")
+    steps = (
+        {"line detection": Record.of_step(scan.seconds, len(readings)), **run.trace} if len(readings) else {}
+    )
+    return replace(page, number=sheet.number, trace=Trace(steps), damage=sheet.damage)
 
 
 def scanned(sheet: Sheet, path: Path | None, languages: tuple[str, ...]) -> Scan:

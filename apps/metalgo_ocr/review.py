@@ -4,9 +4,11 @@ import codecs
 import csv
 import datetime
 import io
+import json
 import re
+import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,10 +53,17 @@ class Verdict(NamedTuple):
 
 def write_review(document: Document, target: Path) -> None:
     """List the words that are disputed or unsure, the most doubtful first."""
-    rows = sorted((row for page in document.pages for row in _rows(page)), key=lambda row: row[0])
-    # Without a byte-order mark, Excel does not take the file for UTF-8.
-    with target.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        csv.writer(file).writerows([_COLUMNS, *(cells for _, cells in rows)])
+    rows = ((confidence, json.dumps(cells)) for page in document.pages for confidence, cells in _rows(page))
+    with (
+        closing(sqlite3.connect("")) as sorter,  # a temporary database, which sorts on disk when it is large
+        # Without a byte-order mark, Excel does not take the file for UTF-8.
+        target.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
+        sorter.execute("CREATE TABLE words (confidence, cells)")
+        sorter.executemany("INSERT INTO words VALUES (?, ?)", rows)
+        ranked = sorter.execute("SELECT cells FROM words ORDER BY confidence, rowid")
+        csv.writer(file).writerow(_COLUMNS)
+        csv.writer(file).writerows(json.loads(cells) for (cells,) in ranked)
 
 
 def read_review(path: Path) -> list[Verdict]:
@@ -78,7 +87,7 @@ def read_review(path: Path) -> list[Verdict]:
 
 
 def _rows(page: Page) -> Iterator[tuple[float, list[object]]]:
-    today = datetime.date.today()
+    today = datetime.date.today().isoformat()
     for number, line in enumerate((line for paragraph in page.paragraphs for line in paragraph), 1):
         texts = [word.text for word in line.words]
         for place, word in enumerate(line.words):
@@ -90,7 +99,7 @@ def _rows(page: Page) -> Iterator[tuple[float, list[object]]]:
                 )
                 box = "x{} y{} x{} y{}".format(*word.box)
                 yield (
-                    word.confidence,
+                    float(word.confidence),
                     [page.number, number, place + 1, *shown, f"{word.confidence:.3f}", today, box, ""],
                 )
 

@@ -42,8 +42,8 @@ def test_formats_agree(read, content, encoding):
 
 @pytest.mark.parametrize("content", [TSV, "a b\nc\n\nd\fe"])
 def test_our_json_comes_back_unchanged(read, content):
-    written = as_json(read(content), None)
-    assert as_json(read(written), None) == written
+    written = "".join(as_json(read(content), None))
+    assert "".join(as_json(read(written), None)) == written
 
 
 def test_tsv_columns_go_by_name(read):

@@ -83,6 +83,22 @@ def test_a_heavy_source_outvotes_two():
     assert fused("one cat", "one cot", "one cot", weights=[3, 1, 1]) == "one cat"
 
 
+@pytest.mark.parametrize("using", ["voting", "weighted-voting", "decisioner"])
+def test_empty_files_and_pages_abstain(using):
+    assert fused("", "one cat\ftwo dogs", "", using=using) == "one cat\ftwo dogs"
+    assert fused("a cat\f\f", "a cat\f\f", "a cat\ftwo dogs\f", using=using) == "a cat\ftwo dogs\f"
+    assert fused("", "", "", "one cat", "one cat", using=using) == "one cat"
+
+
+def test_an_empty_file_takes_its_weight_with_it():
+    assert fused("", "one cat", "one cot", weights=[9, 1, 2]) == "one cot"
+
+
+@given(st.permutations(["tbe quick fox", "the quiek fox", "the quick fox |", "the quick", ""]))
+def test_a_vote_ignores_the_order_of_its_files(texts):
+    assert fused(*texts, using="voting") == "the quick fox"
+
+
 def test_files_with_different_pages_are_refused():
     with pytest.raises(InputError, match="has 2"):
         fused("a\fb", "a b")

@@ -5,11 +5,21 @@ from pathlib import Path
 
 from metalgo.files import StrPath
 from metalgo_kit.images import IMAGE_SUFFIXES, decoding
-from metalgo_ocr.sources.images import image_sheets
+from metalgo_ocr.sources.images import image_page_count, image_sheet
 from metalgo_ocr.sources.selection import ALL_PAGES, PageSelection, parse_pages
 from metalgo_ocr.sources.sheet import PDF_READING, Sheet
 
-__all__ = ["PDF_READING", "PageSelection", "Sheet", "is_document", "is_pdf", "parse_pages", "sheets"]
+__all__ = [
+    "PDF_READING",
+    "PageSelection",
+    "Sheet",
+    "is_document",
+    "is_pdf",
+    "page_numbers",
+    "parse_pages",
+    "sheet_of",
+    "sheets",
+]
 
 SUFFIXES = (*IMAGE_SUFFIXES, ".pbm", ".pnm", ".jp2", ".pdf")
 
@@ -26,10 +36,23 @@ def is_pdf(path: StrPath) -> bool:
     return start.startswith(b"%PDF-") or (Path(path).suffix.lower() == ".pdf" and b"%PDF-" in start)
 
 
-def sheets(path: StrPath, *, pages: PageSelection | None = None, redo: bool = False) -> Iterator[Sheet]:
-    """The chosen pages, in the file's order. With `redo`, a PDF's invisible text is passed over."""
+def page_numbers(path: StrPath, pages: PageSelection | None = None) -> list[int]:
+    """The chosen pages that the file has, in its order."""
     if is_pdf(path):
-        from metalgo_ocr.sources.pdf import pdf_sheets  # images need no PDF library
+        from metalgo_ocr.sources.pdf import pdf_page_count  # images need no PDF library
 
-        return pdf_sheets(Path(path), pages or ALL_PAGES, redo=redo)
-    return image_sheets(Path(path), pages or ALL_PAGES)
+        return (pages or ALL_PAGES).numbers(Path(path), pdf_page_count(Path(path)))
+    return (pages or ALL_PAGES).numbers(Path(path), image_page_count(Path(path)))
+
+
+def sheet_of(path: StrPath, number: int, *, redo: bool = False) -> Sheet:
+    """One page; nothing of it stays in memory. With `redo`, a PDF's invisible text is passed over."""
+    if is_pdf(path):
+        from metalgo_ocr.sources.pdf import pdf_sheet
+
+        return pdf_sheet(Path(path), number, redo=redo)
+    return image_sheet(Path(path), number)
+
+
+def sheets(path: StrPath, *, pages: PageSelection | None = None, redo: bool = False) -> Iterator[Sheet]:
+    return (sheet_of(path, number, redo=redo) for number in page_numbers(path, pages))

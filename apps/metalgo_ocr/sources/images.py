@@ -2,15 +2,17 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageSequence
+from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from metalgo_kit.images import as_seen, check_size, decoding, open_image
-from metalgo_ocr.sources.selection import PageSelection
 from metalgo_ocr.sources.sheet import Sheet
 
 _LOWEST_DPI, _HIGHEST_DPI = 50, 9600
@@ -25,7 +27,6 @@ class Frame:
     `size` is that of `seen` once its pixels are made square, and `dpi` goes with that size.
     """
 
-    number: int
     stored: Image.Image
     orientation: int
     seen: Image.Image
@@ -33,32 +34,54 @@ class Frame:
     dpi: float | None
 
 
-def image_sheets(path: Path, pages: PageSelection) -> Iterator[Sheet]:
-    for frame in frames(path, pages):
-        yield Sheet(frame.number, np.array(frame.seen.resize(frame.size)), frame.dpi)
+def image_page_count(path: Path) -> int:
+    return len(_page_indices(path))
 
 
-def frames(path: Path, pages: PageSelection) -> Iterator[Frame]:
-    """Decode the chosen pages. A frame's `stored` image lasts until the next is asked for."""
+def image_sheet(path: Path, number: int) -> Sheet:
+    with open_frame(path, number) as frame:
+        return Sheet(number, np.array(frame.seen.resize(frame.size)), frame.dpi)
+
+
+@contextmanager
+def open_frame(path: Path, number: int) -> Iterator[Frame]:
     with open_image(path) as image:
         with decoding(path), warnings.catch_warnings(action="ignore"):
-            indices = _page_indices(image)
-        for number in pages.numbers(path, len(indices)):
-            with decoding(path), warnings.catch_warnings(action="ignore"):
-                image.seek(indices[number - 1])
-                frame = _decode(path, image, number)
-            yield frame
+            image.seek(_page_indices(path)[number - 1])
+            frame = _decode(path, image)
+        yield frame
 
 
-def _page_indices(image: Image.Image) -> list[int]:
+def _page_indices(path: Path) -> list[int]:
+    status = path.stat()
+    return _indices_at(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=4)
+def _indices_at(path: Path, version: object) -> list[int]:
     """Only TIFF has pages: other formats' frames are animations and previews, and so are its thumbnails."""
-    if image.format != "TIFF":
-        return [0]
-    kinds = [frame.getexif().get(Tag.NewSubfileType, 0) for frame in ImageSequence.Iterator(image)]
-    return [index for index, kind in enumerate(kinds) if not kind & 1] or [0]
+    with open_image(path) as image, warnings.catch_warnings(action="ignore"):
+        return (list(_tiff_pages(image)) if isinstance(image, TiffImagePlugin.TiffImageFile) else []) or [0]
 
 
-def _decode(path: Path, image: Image.Image, number: int) -> Frame:
+def _tiff_pages(image: TiffImagePlugin.TiffImageFile) -> Iterator[int]:
+    """A damaged frame counts as a page, and so does the place where the file breaks off: both fail later."""
+    is_sound = True
+    for index in count():
+        try:
+            image.seek(index)
+        except Exception:
+            if image.tell() != index:
+                yield from [index] if is_sound and image.tag_v2.next else []
+                return
+            is_sound = False
+        else:
+            is_sound = True
+        if not (is_sound and image.tag_v2.get(Tag.NewSubfileType, 0) & 1):
+            yield index
+
+
+def _decode(path: Path, image: Image.Image) -> Frame:
     check_size(path, image.size)
     orientation = image.getexif().get(Tag.Orientation, 1)
     across, down = _resolution(image)
@@ -67,9 +90,7 @@ def _decode(path: Path, image: Image.Image, number: int) -> Frame:
     seen, finest = as_seen(image), max(across, down)
     size = round(seen.width * finest / across), round(seen.height * finest / down)
     check_size(path, size)
-    return Frame(
-        number, image, orientation, seen, size, finest if _LOWEST_DPI <= finest <= _HIGHEST_DPI else None
-    )
+    return Frame(image, orientation, seen, size, finest if _LOWEST_DPI <= finest <= _HIGHEST_DPI else None)
 
 
 def _resolution(image: Image.Image) -> tuple[float, float]:

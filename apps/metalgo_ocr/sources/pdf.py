@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -12,10 +13,10 @@ from pypdfium2 import raw
 
 from metalgo.arrays import Floats
 from metalgo.errors import InputError
-from metalgo_kit.images import decoding
+from metalgo_kit.images import check_size, decoding
 from metalgo_ocr.document import Line, Word
+from metalgo_ocr.sources.pdf_damage import damage
 from metalgo_ocr.sources.pdf_text import held_lines, hide_legible_text
-from metalgo_ocr.sources.selection import PageSelection
 from metalgo_ocr.sources.sheet import Pixels, Sheet
 
 POINTS_PER_INCH = 72
@@ -40,12 +41,16 @@ def open_pdf(path: Path) -> Iterator[pdfium.PdfDocument]:
             yield pdf
 
 
-def pdf_sheets(path: Path, pages: PageSelection, *, redo: bool) -> Iterator[Sheet]:
+def pdf_page_count(path: Path) -> int:
     with open_pdf(path) as pdf:
-        for number in pages.numbers(path, len(pdf)):
-            with closing(pdf[number - 1]) as page:
-                sheet = _sheet(page, number, redo)
-            yield sheet
+        return len(pdf)
+
+
+def pdf_sheet(path: Path, number: int, *, redo: bool) -> Sheet:
+    with open_pdf(path) as pdf, closing(pdf[number - 1]) as page:
+        for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+            check_size(path, [max(side, 1) for side in image.get_px_size()])
+        return replace(_sheet(page, number, redo), damage=damage(path, page, number))
 
 
 def pixels_to_points(page: pdfium.PdfPage, size: tuple[int, int]) -> Floats:
@@ -64,7 +69,7 @@ def _sheet(page: pdfium.PdfPage, number: int, redo: bool) -> Sheet:
         existing = held_lines(text, to_pixels, pixels.shape[1::-1], with_invisible=not redo)
         bare = _render(page, scale) if hide_legible_text(text) else pixels.copy()
     _paint_out(bare, [word for line in existing for word in _still_shown(line, pixels, bare)])
-    is_grey = (bare[..., 1:] == bare[..., :1]).all()
+    is_grey = all(np.array_equal(bare[..., 0], bare[..., channel]) for channel in (1, 2))
     return Sheet(number, bare[..., 0].copy() if is_grey else bare, scale * POINTS_PER_INCH, existing)
 
 

@@ -19,10 +19,12 @@ PDF_READING = "pdf"
 class Sheet:
     """`pixels` are square and as a viewer shows them, less the `existing` text of a PDF's page.
 
-    `number` counts from 1. `dpi` is None if the file states no believable resolution.
+    `number` counts from 1. `dpi` is None if the file states no believable resolution. With `damage`, the
+    pixels are what could be decoded.
     """
 
     number: int
     pixels: Pixels = field(repr=False)
     dpi: float | None = None
     existing: Sequence[Line] = ()
+    damage: str | None = None

@@ -1,4 +1,4 @@
-"""Writing a document in each of the output formats."""
+"""Writing a document in each of the output formats, a page at a time."""
 
 from pathlib import Path
 
@@ -21,8 +21,8 @@ def write(document: Document, format: str, target: Path, *, source: Path | None,
     if format not in FORMATS:
         raise UsageError(f"there is no format {format!r}; choose among {', '.join(FORMATS)}")
     if format in _AS_TEXT:
-        text = _AS_TEXT[format](document, source.name if source else None)
-        target.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+        with target.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            file.writelines(_AS_TEXT[format](document, source.name if source else None))
     elif source is None:
         raise UsageError(
             "a searchable PDF needs the scan that was read, and there is none; choose another format"

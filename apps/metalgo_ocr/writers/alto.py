@@ -1,5 +1,6 @@
 """ALTO 4."""
 
+from collections.abc import Iterator
 from importlib.metadata import version
 from xml.etree.ElementTree import Element, SubElement
 
@@ -14,7 +15,7 @@ _ROOT = {
 }
 
 
-def as_alto(document: Document, source_name: str | None) -> str:
+def as_alto(document: Document, source_name: str | None) -> Iterator[str]:
     alto = Element("alto", _ROOT)
     description = SubElement(alto, "Description")
     SubElement(description, "MeasurementUnit").text = "pixel"
@@ -23,16 +24,15 @@ def as_alto(document: Document, source_name: str | None) -> str:
     software = SubElement(SubElement(description, "Processing", ID="ocr"), "processingSoftware")
     SubElement(software, "softwareName").text = "metalgo"
     SubElement(software, "softwareVersion").text = version("metalgo")
-    layout = SubElement(alto, "Layout")
-    for page in document.pages:
-        _add_page(layout, page)
-    return serialise(alto)
+    return serialise(alto, SubElement(alto, "Layout"), map(_page, document.pages))
 
 
-def _add_page(layout: Element, page: Page) -> None:
+def _page(page: Page) -> Element:
     place = _place(page_box(page))
     size = {name: value for name, value in place.items() if name in ("WIDTH", "HEIGHT")}
-    element = SubElement(layout, "Page", size, PHYSICAL_IMG_NR=str(page.number))
+    element = Element("Page", size, PHYSICAL_IMG_NR=str(page.number))
+    if page.damage:
+        element.attrib |= {"QUALITY": "damaged", "QUALITY_DETAIL": page.damage}
     space = SubElement(element, "PrintSpace", place)
     for paragraph in filled_paragraphs(page):
         block = SubElement(space, "TextBlock", _place(box_around(words_of(paragraph))))
@@ -42,6 +42,7 @@ def _add_page(layout: Element, page: Page) -> None:
             _add_line(block, line)
     for index, part in enumerate(part for part in element.iter() if part.tag not in ("SP", "ALTERNATIVE")):
         part.set("ID", f"p{page.number}_{index}")
+    return element
 
 
 def _add_line(block: Element, line: Line) -> None:

@@ -1,7 +1,7 @@
 """hOCR 1.2."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement
@@ -13,7 +13,7 @@ _NOWHERE = (0, 0, 0, 0)
 """Readers expect a box on every element, even where the text came without one."""
 
 
-def as_hocr(document: Document, source_name: str | None) -> str:
+def as_hocr(document: Document, source_name: str | None) -> Iterator[str]:
     html = Element("html", xmlns="http://www.w3.org/1999/xhtml")
     head, body = SubElement(html, "head"), SubElement(html, "body")
     SubElement(head, "meta", {"http-equiv": "Content-Type", "content": "text/html; charset=utf-8"})
@@ -24,18 +24,20 @@ def as_hocr(document: Document, source_name: str | None) -> str:
         "ocr-number-of-pages": str(len(document.pages)),
     }.items():
         SubElement(head, "meta", name=name, content=content)
-    for page in document.pages:
-        _add_page(body, page, source_name)
-    return serialise(html, doctype="<!DOCTYPE html>\n").replace("></meta>", "/>")
+    pages = (_page(page, source_name) for page in document.pages)
+    return (
+        text.replace("></meta>", "/>") for text in serialise(html, body, pages, doctype="<!DOCTYPE html>\n")
+    )
 
 
-def _add_page(body: Element, page: Page, source_name: str | None) -> None:
+def _page(page: Page, source_name: str | None) -> Element:
     image = [f'image "{_as_property(source_name)}"'] if source_name else []
-    element = _add(body, "div", "ocr_page", page_box(page), *image, f"ppageno {page.number - 1}")
+    element = _add(Element("body"), "div", "ocr_page", page_box(page), *image, f"ppageno {page.number - 1}")
     for paragraph in filled_paragraphs(page):
         _add_paragraph(element, paragraph, round(-page.angle) % 360)
     for index, part in enumerate(element.iter()):
         part.set("id", f"p{page.number}_{index}")
+    return element
 
 
 def _add_paragraph(page: Element, lines: Sequence[Line], angle: int) -> None:

@@ -1,6 +1,7 @@
 """A PDF font for any script, which has widths and meanings but no shapes."""
 
 import io
+from collections.abc import Iterable
 from functools import cached_property
 
 from fontTools.fontBuilder import FontBuilder
@@ -15,11 +16,11 @@ _MAPPINGS_PER_BLOCK = 100
 
 
 class GlyphlessFont:
-    """Gives a two-byte code to each character of `text`, and to the space."""
+    """Gives a two-byte code to each of the `characters`, and to the space."""
 
-    def __init__(self, pdf: Pdf, text: str) -> None:
+    def __init__(self, pdf: Pdf, characters: Iterable[str]) -> None:
         self._pdf = pdf
-        self._codes = {character: code for code, character in enumerate(sorted({" ", *text}), 1)}
+        self._codes = {character: code for code, character in enumerate(sorted({" ", *characters}), 1)}
 
     def encode(self, text: str) -> str:
         """`text` as a string operand."""

@@ -1,14 +1,15 @@
-"""Making a page of a PDF from an image, without loss."""
+"""Making a PDF of an image file's pages, without loss."""
 
 import zlib
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
-from pikepdf import Array, Dictionary, Name, Object, Page, Pdf, Stream
 from PIL import Image
 
-from metalgo_ocr.sources.images import Frame
+from metalgo_ocr.sources.images import Frame, image_page_count, open_frame
 from metalgo_ocr.sources.pdf import POINTS_PER_INCH, USUAL_DPI
+from metalgo_ocr.writers.pdf_objects import PdfObjects
 
 _LONGEST_SIDE = 14_400
 """In points: the limit of PDF viewers."""
@@ -28,47 +29,54 @@ _UPRIGHT = {
 """For each EXIF orientation, the map of the unit square that turns the stored image upright."""
 
 
-def add_image_page(pdf: Pdf, frame: Frame, source: Path) -> Page:
+def write_image_pdf(source: Path, target: Path, *, blank: Container[int]) -> None:
+    """The pages numbered in `blank` get no image."""
+    with target.open("wb") as file:
+        pdf, pages = PdfObjects(file), []
+        for number in range(1, image_page_count(source) + 1):
+            if number in blank:
+                pages.append(pdf.add_page("/MediaBox [0 0 595 842] /Resources << >>"))
+            else:
+                with open_frame(source, number) as frame:
+                    pages.append(_image_page(pdf, frame, source))
+        pdf.finish(pages)
+
+
+def _image_page(pdf: PdfObjects, frame: Frame, source: Path) -> str:
     scale = min(POINTS_PER_INCH / (frame.dpi or USUAL_DPI), _LONGEST_SIDE / max(frame.size))
     width, height = (round(max(side * scale, 3), 4) for side in frame.size)
     if frame.stored.format in ("JPEG", "MPO"):
         image, turn = _jpeg(pdf, frame.stored, source), _UPRIGHT.get(frame.orientation, _UPRIGHT[1])
     else:
         image, turn = _deflated(pdf, frame.seen), _UPRIGHT[1]
-    page = pdf.add_blank_page(page_size=(width, height))
-    page.Resources = Dictionary(XObject=Dictionary(Scan=image))
-    page.Contents = pdf.make_stream(f"q {width} 0 0 {height} 0 0 cm {turn} cm /Scan Do Q\n".encode())
-    return page
+    content = pdf.add_stream(f"q {width} 0 0 {height} 0 0 cm {turn} cm /Scan Do Q\n".encode())
+    return pdf.add_page(
+        f"/MediaBox [0 0 {width} {height}] /Resources << /XObject << /Scan {image} >> >> /Contents {content}"
+    )
 
 
-def _jpeg(pdf: Pdf, image: Image.Image, source: Path) -> Stream:
-    stream = _image_stream(pdf, image, source.read_bytes(), Name.DCTDecode)
+def _jpeg(pdf: PdfObjects, image: Image.Image, source: Path) -> str:
+    entries, colours = "/Filter /DCTDecode", _COLOUR_SPACES[image.mode]
     if image.mode == "CMYK" and "adobe" in image.info:
-        stream.Decode = Array([1, 0] * 4)  # Adobe's JPEG files store the inks inverted
+        entries += " /Decode [1 0 1 0 1 0 1 0]"  # Adobe's JPEG files store the inks inverted
     if profile := image.info.get("icc_profile"):
-        colours = pdf.make_stream(profile, N=len(image.getbands()), Alternate=stream.ColorSpace)
-        stream.ColorSpace = Array([Name.ICCBased, colours])
-    return stream
+        colours = f"[/ICCBased {pdf.add_stream(profile, f'/N {len(image.getbands())} /Alternate {colours}')}]"
+    return pdf.add_stream(source.read_bytes(), f"{_describe(image, colours)} {entries}")
 
 
-def _deflated(pdf: Pdf, image: Image.Image) -> Stream:
+def _deflated(pdf: PdfObjects, image: Image.Image) -> str:
+    entries = "/Filter /FlateDecode"
     if image.mode == "L" and not any(image.histogram()[1:-1]):
         image = image.convert("1")
-        return _image_stream(pdf, image, zlib.compress(image.tobytes()), Name.FlateDecode)
-    differences = np.diff(np.asarray(image), axis=1, prepend=np.uint8(0))
-    stream = _image_stream(pdf, image, zlib.compress(differences.tobytes()), Name.FlateDecode)
-    stream.DecodeParms = Dictionary(Predictor=2, Colors=len(image.getbands()), Columns=image.width)
-    return stream
+        data = image.tobytes()
+    else:
+        data = np.diff(np.asarray(image), axis=1, prepend=np.uint8(0)).tobytes()
+        entries += f" /DecodeParms << /Predictor 2 /Colors {len(image.getbands())} /Columns {image.width} >>"
+    return pdf.add_stream(zlib.compress(data), f"{_describe(image, _COLOUR_SPACES[image.mode])} {entries}")
 
 
-def _image_stream(pdf: Pdf, image: Image.Image, data: bytes, compression: Object) -> Stream:
-    return pdf.make_stream(
-        data,
-        Type=Name.XObject,
-        Subtype=Name.Image,
-        Width=image.width,
-        Height=image.height,
-        ColorSpace=Name(_COLOUR_SPACES[image.mode]),
-        BitsPerComponent=1 if image.mode == "1" else 8,
-        Filter=compression,
+def _describe(image: Image.Image, colours: str) -> str:
+    return (
+        f"/Type /XObject /Subtype /Image /Width {image.width} /Height {image.height} "
+        f"/ColorSpace {colours} /BitsPerComponent {1 if image.mode == '1' else 8}"
     )

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+import zlib
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +18,9 @@ _INVISIBLE = 3
 """The text rendering mode that neither fills nor strokes."""
 
 
-def add_text_layer(sheet: Page, page: document.Page, to_points: Floats, font: GlyphlessFont) -> None:
+def add_text_layer(
+    pdf: Pdf, sheet: Page, page: document.Page, to_points: Floats, font: GlyphlessFont
+) -> None:
     """Lay each word that the PDF lacks on its place. `to_points` is the 2 x 3 map from the page's pixels."""
     placed = [
         (text, corners @ to_points[:, :2].T + to_points[:, 2])
@@ -30,7 +33,9 @@ def add_text_layer(sheet: Page, page: document.Page, to_points: Floats, font: Gl
     name = sheet.add_resource(font.resource, Name.Font, _free_font_name(sheet))
     shown = "".join(_show(text, corners, font, name) for text, corners in placed)
     sheet.contents_add(b"q\n", prepend=True)
-    sheet.contents_add(f"\n{'Q ' * _open_states(sheet)}q BT {_INVISIBLE} Tr\n{shown}ET Q\n".encode())
+    layer = f"\n{'Q ' * _open_states(sheet)}q BT {_INVISIBLE} Tr\n{shown}ET Q\n"
+    # Every page's layer stays in memory until the file is saved, so it is compressed at once.
+    sheet.contents_add(pdf.make_stream(zlib.compress(layer.encode()), Filter=Name.FlateDecode))
 
 
 def _spaced(line: document.Line) -> list[tuple[str, Floats]]:

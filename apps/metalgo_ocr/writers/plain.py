@@ -1,21 +1,24 @@
 """Plain text and JSON."""
 
 import json
+from collections.abc import Iterator
 
 from metalgo_ocr.document import Document, Line, Page, Word, box_around
 
 
-def as_text(document: Document, source_name: str | None) -> str:
-    return f"{document.text}\n" if document.text else ""
+def as_text(document: Document, source_name: str | None) -> Iterator[str]:
+    text = ""
+    for index, page in enumerate(document.pages):
+        yield (text := "\f" * bool(index) + page.text)
+    yield "\n" * bool(text)
 
 
-def as_json(document: Document, source_name: str | None) -> str:
-    record = {
-        "source": source_name,
-        "using": document.using,
-        "pages": [_page(page) for page in document.pages],
-    }
-    return json.dumps(record, ensure_ascii=False) + "\n"
+def as_json(document: Document, source_name: str | None) -> Iterator[str]:
+    record: dict[str, object] = {"source": source_name, "using": document.using, "pages": []}
+    yield json.dumps(record, ensure_ascii=False).removesuffix("]}")
+    for index, page in enumerate(document.pages):
+        yield ", " * bool(index) + json.dumps(_page(page), ensure_ascii=False)
+    yield "]}\n"
 
 
 def _page(page: Page) -> dict[str, object]:
@@ -25,6 +28,7 @@ def _page(page: Page) -> dict[str, object]:
         "width": width,
         "height": height,
         "angle": round(float(page.angle), 2),
+        "damage": page.damage,
         "text": page.text,
         "paragraphs": [{"lines": [_line(line) for line in paragraph]} for paragraph in page.paragraphs],
     }
