@@ -25,4 +25,4 @@ def session(model: bytes | Path) -> Any:
     except Exception as error:  # its errors have no base class of their own
         if isinstance(model, Path) or isinstance(error, MemoryError):
             raise
-        raise UsageError(f"A stored model is damaged ({str(error).strip():.200}); fit it again.") from error
+        raise UsageError("A stored model is damaged: ONNX Runtime cannot load it; fit it again.") from error

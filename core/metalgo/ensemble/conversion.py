@@ -132,7 +132,7 @@ def _through_onnx(
                 )
                 run(stage := make(checked_model(_serialised(graph)), precision))
             except Exception as error:  # the two libraries raise errors of many unrelated types
-                cause = error
+                cause = error.__cause__ or error
             else:
                 return stage
     raise UsageError(

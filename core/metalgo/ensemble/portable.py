@@ -47,6 +47,12 @@ class PortableModel:
     steps: Sequence[Imputation | OnnxTransformer]
     classifier: Trees | OnnxClassifier
 
+    def __post_init__(self) -> None:
+        if isinstance(self.classifier, OnnxClassifier):
+            return
+        if (count := self.classifier.shares.shape[1]) != len(self.labels):
+            raise InputError(f"The trees have {count} classes for {len(self.labels)} labels. Fit them again.")
+
     @property
     def classes_(self) -> NDArray[Any]:
         return np.array(self.labels)

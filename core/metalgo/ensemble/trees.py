@@ -44,6 +44,8 @@ class Trees:
         flat = (self.feature, self.threshold, self.missing_right, self.winner)
         if any(array.shape != (nodes,) for array in flat) or self.steps.shape != (nodes, 2):
             return False
+        if self.shares.ndim != 2:
+            return False
         if self.starts[:1].tolist() != [0] or self.starts[-1] != nodes or (sizes <= 0).any():
             return False
         room = np.repeat(self.starts[1:], sizes) - np.arange(nodes)

@@ -18,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 from metalgo.ensemble import Conserved, ModelStore, PortableModel
 from metalgo.ensemble.selections import SELECTIONS
 from metalgo.errors import InputError, UsageError
+from metalgo.storage import archive
 
 X, CODES = make_classification(300, 4, n_redundant=0, flip_y=0.2, class_sep=1.5, random_state=0)
 Y = np.array(["no", "yes"])[CODES]
@@ -163,6 +164,19 @@ def test_refuses_damaged_and_newer_entries_by_name(store):
         archive.writestr("profile.json", json.dumps({"format": 2}))
     with pytest.raises(UsageError, match=f"{path.name} has format 2, newer than 1"):
         Conserved(store).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda array: array[:-1], lambda array: array[..., None], lambda array: array.astype(str)],
+    ids=["short", "deep", "text"],
+)
+def test_refuses_each_array_of_a_wrong_shape_or_type_whatever_the_checksum(store, change):
+    document, files = archive.read(path := next(store.folder.glob("*.model")))
+    for name, data in files.items():
+        archive.write(path, document, files | {name: archive.array_bytes(change(archive.array_from(data)))})
+        with pytest.raises(UsageError, match="damaged"):
+            store[path.stem]
 
 
 def test_grid_search_leaves_the_store_as_it_is(store):
