@@ -8,7 +8,7 @@ from time import process_time
 import cv2
 import numpy as np
 from scripts.seg.objects_corpus import FOLD_NETWORK, LEFT_OUT_MICROSCOPE, PRESETS, Case, cases
-from scripts.seg.objects_profile import fitted, held_out, observed
+from scripts.seg.objects_profile import fitted, observed, training_cases
 
 from metalgo import Engine, Profile, Run
 from metalgo_seg.objects import ENGINES, ObjectTask, prepare
@@ -49,7 +49,7 @@ def main() -> None:
         print(f"default: {seconds_an_image(chosen[::3], profile.settings['default']):.2f} CPU s in all")
         report(f"{preset}, enlarged 4x", list(map(enlarged, chosen)), profile.systems.values())
 
-    others = [case for case in held_out() if case.labels.shape != LEFT_OUT_MICROSCOPE]
+    others = [case for case in training_cases() if case.labels.shape != LEFT_OUT_MICROSCOPE]
     systems = fitted("nuclei", others, observed(others, FOLD_NETWORK))
     unseen = [case for case in cases("nuclei", "val") if case.labels.shape == LEFT_OUT_MICROSCOPE]
     report("a microscope that neither network nor patterns saw", unseen, systems.values(), FOLD_NETWORK)

@@ -1,9 +1,11 @@
 """Build the `nuclei` and `stained` profiles: `python -m scripts.seg.objects_profile`.
 
-Every output that the profiles learn from comes from the fold network, on images that it never saw.
+The profiles learn from the fold network's outputs. The votes are weighed on images that it never saw. The
+decisioner learns from the others too, which that briefly trained network has not learned by heart.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,19 +31,24 @@ def observed(chosen: Sequence[Case], weights: Path) -> Evidence:
     )
 
 
-def held_out() -> list[Case]:
-    return [case for preset in PRESETS for case in cases(preset, "train") if case.held_out]
+def training_cases() -> list[Case]:
+    return [case for preset in PRESETS for case in cases(preset, "train")]
 
 
 def fitted(preset: str, chosen: Sequence[Case], evidence: Evidence) -> dict[str, Engine]:
-    """The votes are weighed on the preset's own images. The decisioner learns from both presets'."""
-    own = evidence[np.array([case.preset == preset for case in chosen])]
+    """The votes are weighed on the preset's own images. The decisioner learns from both presets'.
+
+    It is given the network's engines only: trees learn when to trust a threshold on the microscopes that they
+    are shown, and that does not carry over to others. `fit`, which is for one microscope, gives it them all.
+    """
+    own = evidence[np.array([case.held_out and case.preset == preset for case in chosen])]
     *votes, decisioner = designs(preset)
+    decisioner = replace(decisioner, members=[engine for engine in ENGINES[preset] if engine.views])
     return {vote.name: vote.fit(own) for vote in votes} | {decisioner.name: decisioner.fit(evidence)}
 
 
 def main() -> None:
-    chosen = held_out()
+    chosen = training_cases()
     evidence = observed(chosen, FOLD_NETWORK)
     for preset in PRESETS:
         systems = fitted(preset, chosen, evidence)

@@ -93,13 +93,13 @@ def gather(maps: Sequence[LabelMap]) -> Pool:
     cover = sets @ (foreground * sizes).T / (sets @ sizes)[:, None]
     confidence = cover.copy()
     for column, objects in zip(np.flatnonzero(~binary), by_map, strict=True):
-        confidence[:, column] = _best(_overlaps(sets, objects, sizes))
+        confidence[:, column] = _best(overlaps(sets, objects, sizes))
     votes = np.where(confidence > 0.5, 1, 0.5 * (cover > 0.5))
     same = all(np.array_equal(ids, values[0]) for ids in values[1:])
     return Pool(primitives, sizes, sets, votes, confidence, last_resort, maps[0] if same else None)
 
 
-def _overlaps(first: Sets, second: Sets, sizes: Floats) -> Any:
+def overlaps(first: Sets, second: Sets, sizes: Floats) -> Any:
     """Return the IoU of every pair of objects that meet, as a sparse array of coordinates."""
     shared = (first @ (second * sizes).T).tocoo()
     shared.data /= (first @ sizes)[shared.row] + (second @ sizes)[shared.col] - shared.data
@@ -137,7 +137,7 @@ def _clumps(primitives: LabelMap, masks: Mask) -> Sets:
 
 def _consensus(objects: Sets, sizes: Floats) -> Sets:
     """For each object, the primitives that lie in most of those that match it: a shape no map may have."""
-    matches = (_overlaps(objects, objects, sizes).tocsr() > 0.5).astype(np.float32)
+    matches = (overlaps(objects, objects, sizes).tocsr() > 0.5).astype(np.float32)
     matches = matches[_distinct(matches)]
     support = matches @ objects
     voters = np.repeat(np.diff(matches.indptr), np.diff(support.indptr))

@@ -18,5 +18,6 @@ def designs(preset: str, outside: Sequence[Engine] = ()) -> list[Pattern]:
         Voting(pool),
         # Log-odds would give no weight to an AP under a half, which on hard images is every engine's.
         WeightedVoting(pool, scheme="inverse-squared-error"),
-        Decisioner(chosen, trees=150, threshold=0.35),
+        # A bare match is worth about 0.5 to the trees, and F1 gains by one that is as likely as not.
+        Decisioner(chosen, trees=150, threshold=0.25),
     ]

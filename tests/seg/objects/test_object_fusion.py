@@ -4,6 +4,8 @@ import pytest
 from metalgo import ExpertDecisioner, Run, Voting, engine
 from metalgo.arrays import objects
 from metalgo_seg.objects import ObjectTask
+from metalgo_seg.objects.candidates import gather
+from metalgo_seg.objects.packing import pack
 from metalgo_seg.scene import Scene, Truth
 
 
@@ -69,6 +71,13 @@ def test_an_expert_sees_each_candidates_mask():
 
     maps = [row("111222."), row("555555."), row("444444.")]
     assert_same_objects(fuse(maps, ExpertDecisioner, expert=small), row("111222."))
+
+
+def test_an_object_takes_the_mean_outline_of_the_best_candidates_like_it():
+    pool = gather([row("11111111.."), row(".11111111."), row(".111111111"), row("1111111111")])
+    assert len(pool) == 4
+    assert_same_objects(pack(pool, np.array([0.81, 0.8, 0.8, 0.4])), row(".11111111."))
+    assert_same_objects(pack(pool, np.array([0.95, 0.8, 0.8, 0.4])), row("11111111.."))
 
 
 def test_a_failed_engine_abstains():
