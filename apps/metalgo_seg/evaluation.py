@@ -17,9 +17,10 @@ from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import Observation, observe
 from metalgo.files import StrPath
 from metalgo_kit.labelled import Labelled, find_labelled, observe_files
+from metalgo_seg.choices import PresetName
 from metalgo_seg.io import find_truth, is_image, read_truth
 from metalgo_seg.outside import Segmenter, Source
-from metalgo_seg.presets import Preset, PresetName, preset_named, set_up
+from metalgo_seg.presets import Preset, preset_named, set_up
 from metalgo_seg.scene import Truth
 from metalgo_seg.segmentation import Reading
 

@@ -4,23 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from cyclopts import Parameter
 
 from metalgo import InputError, UsageError
 from metalgo.combine.codes import encode
 from metalgo_kit.exits import ExitStatus, explain
 from metalgo_kit.guards import check_outputs
 from metalgo_kit.inputs import files_under
-from metalgo_kit.options import COMMON, Common
+from metalgo_kit.options import Common
 from metalgo_kit.parallel import as_completed
 from metalgo_kit.report import Block, Details, Paragraph, write_report
 from metalgo_kit.streams import complain, say_json, warn
 from metalgo_kit.tables import Cell, Table
 from metalgo_kit.terminal import show_table
 from metalgo_seg import fusion
+from metalgo_seg.choices import Kind
 from metalgo_seg.io import (
     check_map_suffix,
     is_image,
@@ -31,7 +31,6 @@ from metalgo_seg.io import (
     write_map,
     write_values,
 )
-from metalgo_seg.options import EXPERT, Expert
 from metalgo_seg.report import recombination_blocks
 from metalgo_seg.rules import Rule
 
@@ -53,7 +52,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Method:
-    kind: fusion.Kind
+    kind: Kind
     using: str | None
     weights: Sequence[float] | None
     rule: Rule | None
@@ -62,43 +61,17 @@ class Method:
 
 
 def fuse(
-    *outputs: Path,
-    out: Annotated[Path, Parameter(name=["--out", "-o"], metavar="FILE|DIR")],
-    kind: fusion.Kind,
-    image: Annotated[Path | None, Parameter(metavar="FILE|DIR")] = None,
-    using: Annotated[str | None, Parameter(metavar="NAME")] = None,
-    weight: Annotated[Sequence[float], Parameter(metavar="W", show_default=False)] = (),
-    threshold: Annotated[float | None, Parameter(metavar="0..1")] = None,
-    disagreement: Annotated[Path | None, Parameter(metavar="FILE|DIR")] = None,
-    expert: Expert = EXPERT,
-    common: Common = COMMON,
+    outputs: Sequence[Path],
+    out: Path,
+    image: Path | None,
+    disagreement: Path | None,
+    method: Method,
+    common: Common,
 ) -> ExitStatus:
-    """Combine label maps that other tools or people made.
-
-    Parameters
-    ----------
-    outputs
-        The maps of one image, or one folder for each tool.
-    out
-        The fused map, in the format of its extension; for folders, a folder.
-    kind
-        Regions fill the image. Objects lie on a background of 0. Class ids mean the same in every map.
-    image
-        The image that the maps are of, which improves 2-D regions and gives outlines their size.
-    using
-        voting, weighted-voting, decisioner (for regions, with --image) or staple (for classes).
-    weight
-        Repeat it to give each map's vote a weight, in order.
-    threshold
-        The score over which regions join or an object is kept. For a vote the default is a half.
-    disagreement
-        Also write how much the maps differ from the result, from 0 to 1.
-    """
-    method = Method(kind, using, weight or None, expert.rule, threshold, common.report is not None)
-    fusion.check_options(kind, using, method.weights, method.rule, threshold)
-    if len(weight) not in (0, len(outputs)):
-        raise UsageError(f"give --weight once for each of the {len(outputs)} inputs, not {len(weight)} times")
-    if using == "decisioner" and not image:
+    fusion.check_options(method.kind, method.using, method.weights, method.rule, method.threshold)
+    if (count := len(method.weights or outputs)) != len(outputs):
+        raise UsageError(f"give --weight once for each of the {len(outputs)} inputs, not {count} times")
+    if method.using == "decisioner" and not image:
         raise UsageError("the decisioner needs the image; give --image, or choose voting")
     groups = _groups(outputs, image, out, disagreement)
     sources = [path for group in groups for path in (*group.maps, group.image) if path]
@@ -161,7 +134,7 @@ def _groups(inputs: Sequence[Path], image: Path | None, out: Path, disagreement:
 
     images = (
         {
-            str(path.relative_to(image).with_name(map_stem(path))): path
+            path.relative_to(image).with_name(map_stem(path)).as_posix(): path
             for path in files_under(image)
             if is_image(path)
         }

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, cast, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,16 +17,17 @@ from metalgo.files import StrPath
 from metalgo.patterns.base import Fusion
 from metalgo_seg import regions
 from metalgo_seg.agreement import agreement
+from metalgo_seg.choices import Kind
 from metalgo_seg.classes import METHODS, Method, Reliability, fuse_classes
 from metalgo_seg.io import read_maps
 from metalgo_seg.outside import Source
 from metalgo_seg.presets import preset_named, set_up
+from metalgo_seg.referee import REFEREE_WEIGHT, referee
 from metalgo_seg.rules import Rule
 from metalgo_seg.scene import LabelMap, Scene
 from metalgo_seg.segmentation import as_source
 from metalgo_seg.tessellation import matching_maps, tessellate, whole_numbers
 
-Kind = Literal["regions", "objects", "classes", "primitives"]
 _VOTES = ("voting", "weighted-voting")
 
 
@@ -65,6 +66,7 @@ def fuse(
         kind: "regions" divide the whole image. "objects" lie on a background of 0. In "classes" an id means
             the same in every map. "primitives" are the pieces that no map splits.
         image: what the maps are of. It gives outlines their size, and lets a decisioner fuse 2-D regions.
+            In a 2-D image of nuclei, our own segmentation breaks ties among objects, unless `using` is given.
         using: "voting", "weighted-voting", for regions "decisioner", or for classes "staple".
         weights: one for each map.
         rule: an expert rule for regions or objects.
@@ -160,7 +162,18 @@ def _recombine(
     else:
         pattern = Voting(members)
     pattern = replace(pattern, threshold=threshold or pattern.threshold)
-    return Run([scene], preset_named(preset).task).result(pattern)[0], pattern.name
+    run = Run([scene], preset_named(preset).task)
+    (labels,) = run.result(pattern)
+    is_open = kind == "objects" and not (rule or using) and weights is None
+    if is_open and pixels is not None and (ours := referee(pixels, maps, labels)) is not None:
+        pattern = WeightedVoting(
+            [*members, reciting("referee", [ours])],
+            name="refereed-voting",
+            weights=[*[1] * len(maps), REFEREE_WEIGHT],
+            threshold=pattern.threshold,
+        )
+        (labels,) = run.result(pattern)
+    return labels, pattern.name
 
 
 def _agreement_weights(maps: Sequence[LabelMap], kind: Kind) -> list[float]:

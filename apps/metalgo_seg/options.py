@@ -1,16 +1,18 @@
 """The options that the segmentation commands share."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 from cyclopts import Parameter
 
 from metalgo_kit.outside import UserFunction
-from metalgo_seg.presets import PresetName
-from metalgo_seg.rules import Rule
-from metalgo_seg.segmentation import Reading
+from metalgo_seg.choices import PresetName
+
+if TYPE_CHECKING:
+    from metalgo_seg.rules import Rule
+    from metalgo_seg.segmentation import Reading
 
 
 @Parameter(name="*", group="Images")
@@ -25,7 +27,9 @@ class Images:
     channel: Annotated[int | None, Parameter(metavar="N", help="Use only this channel, from 0.")] = None
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> "Reading":
+        from metalgo_seg.segmentation import Reading
+
         return Reading(diameter=self.diameter, channel=self.channel)
 
 
@@ -42,12 +46,14 @@ class Expert:
     ] = None
 
     @property
-    def rule(self) -> Rule | None:
+    def rule(self) -> "Rule | None":
+        from metalgo_seg.rules import Rule
+
         if self == Expert():
             return None
         return Rule(
             min_area=self.min_area or 0,
-            max_area=np.inf if self.max_area is None else self.max_area,
+            max_area=math.inf if self.max_area is None else self.max_area,
             min_solidity=self.min_solidity or 0,
             scorer=self._function,
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -13,12 +13,10 @@ from metalgo.architect.deployment import Designs
 from metalgo.architect.setup import Setup
 from metalgo.files import StrPath
 from metalgo_seg import objects, regions
+from metalgo_seg.choices import PRESETS
 from metalgo_seg.outside import Segmenter, outside_engines
 from metalgo_seg.scene import Scene
 from metalgo_seg.tiles import Tile
-
-PresetName = Literal["regions", "nuclei", "stained"]
-PRESETS: tuple[PresetName, ...] = get_args(PresetName)
 
 
 @dataclass(frozen=True)

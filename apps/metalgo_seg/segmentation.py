@@ -16,12 +16,13 @@ from metalgo.combine.codes import encode
 from metalgo.engines import failed
 from metalgo.files import StrPath
 from metalgo_seg.agreement import agreement
-from metalgo_seg.outside import Plane, Segmenter, Source
-from metalgo_seg.presets import Preset, PresetName, set_up
+from metalgo_seg.choices import PresetName
+from metalgo_seg.outside import OutsideEngine, Plane, Segmenter, Source
+from metalgo_seg.presets import Preset, set_up
 from metalgo_seg.resampling import resize_labels
 from metalgo_seg.rules import Rule
 from metalgo_seg.scene import LabelMap, Scene
-from metalgo_seg.tiles import Mosaic, Window
+from metalgo_seg.tiles import Mosaic, Tile, Window
 
 _MOST_CHANNELS = 8
 
@@ -143,11 +144,15 @@ def segment_source(
 ) -> Segmentation:
     if rule and using:
         raise UsageError(f"A rule takes the place of the engine or pattern; give it or {using}, not both.")
+    is_ready = not rule and isinstance(setup.system(using), OutsideEngine)  # its map is taken as it comes
     labels = np.zeros(source.pixels.shape[:-1], np.int32)
     agreements, diameters, traces, count, most = [np.full(1, np.nan)], [], [], 0, -1
     for plane in reading.planes(source):
         mosaic = Mosaic(own := plane.of(labels), first=count + 1)
-        for tile, scene in preset.prepare_tiles(plane.pixels, reading.diameter):
+        scenes = (
+            [(Tile(), Scene(own.shape))] if is_ready else preset.prepare_tiles(plane.pixels, reading.diameter)
+        )
+        for tile, scene in scenes:
             plane.shown_in(scene, tile.window)
             part = _segment_scene(scene, own[tile.window].shape, preset, setup, using, rule)
             mosaic.add(tile, part.labels, part.agreement)

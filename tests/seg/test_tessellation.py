@@ -46,6 +46,26 @@ def test_pieces_match_scikit_image_and_refine_every_map(seed, monkeypatch):
         assert np.array_equal(ids[codes][pieces.labels - 1], original)
 
 
+@pytest.mark.parametrize("axes", [2, 3])
+@pytest.mark.parametrize("dtype", [*INTEGERS, np.dtype(bool), *map(np.dtype, ["f2", "f4", "f8"])], ids=str)
+def test_tessellation_refines_every_input(dtype, axes):
+    def some_map(dtype):
+        if dtype.kind in "iu":
+            limits = np.iinfo(dtype)
+            return random.choice(np.array([limits.min, 0, limits.max - 1, limits.max], dtype), shape)
+        return random.choice([0, -1, 2048], shape).astype(dtype)
+
+    random = np.random.default_rng([dtype.num, axes])
+    for _ in range(5):
+        shape = random.integers(1, 8, axes)
+        maps = [some_map(dtype), *map(some_map, random.choice(INTEGERS, random.integers(3)))]
+        pieces = tessellate(maps).labels
+        for each in maps:
+            assert len(set(zip(pieces.flat, each.flat, strict=True))) == pieces.max()
+        assert np.array_equal(pieces, reference([np.unique(each, return_inverse=True)[1] for each in maps]))
+        assert np.array_equal(tessellate(maps[::-1]).labels, pieces)
+
+
 def test_the_extremes_of_every_type_stay_apart_with_one_compiled_signature():
     ids = [[np.iinfo(each).min, np.iinfo(each).max - 1, np.iinfo(each).max] for each in INTEGERS]
     maps = [np.array([row], each) for row, each in zip(ids, INTEGERS, strict=True)]

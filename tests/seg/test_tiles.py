@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from skimage.measure import label
 
-from metalgo_seg import segment
+from metalgo_seg import Rule, segment
 from metalgo_seg.measures import object_scores
 from metalgo_seg.objects import preparation
 from metalgo_seg.scene import Truth
-from metalgo_seg.tiles import Mosaic, Tile, tiles
+from metalgo_seg.tiles import WHOLE, Mosaic, tiles
 
 
 def renumbered(labels):
@@ -93,15 +93,15 @@ def test_an_empty_tile_stays_empty_even_for_a_threshold(small_tiles):
 
 def test_an_outside_engine_sees_the_whole_image_once(small_tiles):
     (image, truth), shapes = field(300, 10), []
-    truth[5:8, 3:290] = 999
 
     def mine(pixels):
         shapes.append(pixels.shape)
         return truth
 
-    result = segment(image, preset="nuclei", diameter=40 / 3, engines={"mine": mine}, using="mine")
-    assert shapes == [image.shape] and result.sample.window != Tile().window
-    assert np.array_equal(renumbered(result.labels), renumbered(truth))
+    result = segment(image, preset="nuclei", engines={"mine": mine}, rule=Rule(min_area=9))
+    assert shapes == [image.shape] and result.sample.window != WHOLE
+    assert np.array_equal(result.sample.maps["mine"], truth[result.sample.window])
+    assert result.count == truth.max()
 
 
 def test_memory_grows_only_by_the_labels(small_tiles, monkeypatch):
