@@ -57,7 +57,8 @@ def lexicon(languages: tuple[str, ...]) -> Lexicon:
             gzip.decompress((files("spellchecker") / "resources" / f"{code}.json.gz").read_bytes())
         )
         total = sum(counts.values())
-        shares.update({word: max(count / total, shares.get(word, 0)) for word, count in counts.items()})
+        own = {word: count / total for word, count in counts.items()}
+        shares = own | {word: max(share, own.get(word, 0)) for word, share in shares.items()}
     return Lexicon(shares)
 
 

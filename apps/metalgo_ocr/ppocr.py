@@ -74,6 +74,8 @@ def _runners_up(chances: Floats, path: Integers, plain: bool) -> tuple[tuple[str
     best, odds = chances[np.arange(len(path)), path], dict[str, float]()
     for frame in np.flatnonzero(best < 0.995):
         for other in np.flatnonzero(chances[frame] > 0.004):
+            if other == path[frame]:
+                continue
             changed = path.copy()
             changed[frame] = other
             text = _spell(changed, plain=plain)

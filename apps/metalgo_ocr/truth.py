@@ -62,8 +62,8 @@ class PageTruth:
                     and placed[piece][0] < slot.span[1] + 0.2
                     and slot.span[0] - 0.2 < placed[piece][1]
                 )
-                at_edge = number in (0, len(members) - 1) and (number == 0) == (
-                    piece.start() <= inner[0].start()
+                at_edge = (number == 0 and piece.start() <= inner[0].start()) or (
+                    number == len(members) - 1 and piece.start() >= inner[-1].start()
                 )
                 # At either end the truth runs on into other lines: it counts if an engine read the like.
                 if at_edge and (piece in (inner[0], inner[-1]) or not overlaps):

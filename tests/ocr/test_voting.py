@@ -6,8 +6,11 @@ from hypothesis import strategies as st
 from metalgo import InputError
 from metalgo_ocr import Document, Line, Page, Word, fuse
 from metalgo_ocr.alignment import align
+from metalgo_ocr.candidates import Choices
+from metalgo_ocr.lexicon import Lexicon
 from metalgo_ocr.measures import character_errors, word_errors
-from metalgo_ocr.reading import Token
+from metalgo_ocr.reading import Reading, Token
+from metalgo_ocr.truth import PageTruth
 
 
 def document(text):
@@ -77,6 +80,12 @@ def test_fused_words_take_the_boxes_of_their_own_letters():
     plain = document("the harbour closes early")
     page = fuse([plain, plain, Document([Page([[Line(words)]], size=(99, 20))])], using="voting").pages[0]
     assert [word.box for word in page.words] == [(0, 0, 10, 10), (20, 0, 50, 10), None, None]
+
+
+def test_a_last_word_that_its_line_repeats_is_labelled_right():
+    line = Choices.of([Reading("a", tuple(tokens("of the Origin of tbe people and the")))], Lexicon({}))
+    truth = PageTruth("A history of the Origin of the people and the Land of Ararat")
+    assert truth.targets(line).tolist() == [1, 1, 1, 1, 0, 1, 1, 1]
 
 
 def test_a_heavy_source_outvotes_two():
