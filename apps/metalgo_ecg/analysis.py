@@ -47,13 +47,15 @@ class Analysis:
     def episodes(self) -> list[Episode]:
         """In order of their start.
 
-        Rules on single beats are not applied in heavy noise or ventricular flutter.
+        Rules on single beats are not applied in ventricular flutter, nor in heavy noise, except to a
+        pause that the signal confirms.
         """
         times, flutter = self.beats.times_s, self.rhythm.ventricular
         noisy, window = np.r_[0, np.cumsum(self.beats.window_tiers == "high")], self._windows
         broken = (noisy[window[1:] + 1] > noisy[window[:-1]]) | (
             np.diff(np.searchsorted(flutter[:, 0], times)) > 0
         )
+        broken &= ~within((times[:-1] + times[1:]) / 2, self.beats.quiet)
         intervals = np.where(broken | within(times[1:], flutter), np.nan, self.beats.intervals_s)
         learned = {"af": self.rhythm.af, "ventricular-flutter": flutter}
         episodes = [Episode(kind, *span) for kind, spans in learned.items() for span in spans.tolist()]
@@ -63,7 +65,8 @@ class Analysis:
 
     @cached_property
     def normal_intervals(self) -> hrv.Intervals:
-        return hrv.normal_intervals(self.beats.times_s, self.types, self.beats.unusable)
+        left_out = np.r_[self.beats.unusable, self.rhythm.ventricular]
+        return hrv.normal_intervals(self.beats.times_s, self.types, left_out)
 
     @cached_property
     def variability(self) -> dict[str, float]:
@@ -110,14 +113,17 @@ class Analyst:
         start_s: float | None = None,
         end_s: float | None = None,
     ) -> "Analyst":
-        """A profile is for one task; the others keep their shipped ones."""
+        """A profile is for one task; the others keep their shipped ones.
+
+        `engines` classify rhythm if the profile is for that, and otherwise detect beats.
+        """
         app, span = app_of(profile), (start_s or 0, np.inf if end_s is None else end_s)
         if profile is None or app not in ("ecg-types", "ecg-rhythm"):
             return cls(Setup.of(profile, engines), using, None, None, *span)
-        load = beat_types.load_profile if app == "ecg-types" else rhythm.load_profile
-        own = profile if isinstance(profile, Profile) else load(Path(profile))
-        for_types, for_rhythm = (own, None) if app == "ecg-types" else (None, own)
-        return cls(Setup.of(None, engines), using, for_types, for_rhythm, *span)
+        if app == "ecg-rhythm":
+            return cls(Setup.of(), using, None, rhythm.set_up(profile, engines).profile, *span)
+        own = profile if isinstance(profile, Profile) else beat_types.load_profile(Path(profile))
+        return cls(Setup.of(None, engines), using, own, None, *span)
 
     def analyze(self, recording: Recording) -> Analysis:
         first, stop = (
@@ -189,5 +195,6 @@ def _shifted(beats: Beats, samples: int) -> Beats:
         beats,
         samples=beats.samples + samples,
         unusable=moved(beats.unusable),
+        quiet=moved(beats.quiet),
         window_edges_s=moved(beats.window_edges_s),
     )

@@ -68,6 +68,11 @@ def live_leads(raw: Signal) -> Signal:
     return raw[live] if live.any() and not live.all() else raw
 
 
+def first_live_lead(raw: Signal) -> NDArray[np.float64]:
+    """What an outside engine gets: one lead as it was recorded, but with its gaps bridged."""
+    return bridge_gaps(live_leads(raw)[0]).astype(np.float64)
+
+
 def bridge_gaps(lead: Signal) -> Signal:
     """Replace missing samples by straight lines."""
     known = np.isfinite(lead)

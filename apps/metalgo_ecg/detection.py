@@ -1,6 +1,7 @@
 """Finding the beats of a recording."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +13,8 @@ from metalgo.files import StrPath
 from metalgo.trace import Record
 from metalgo_ecg.confidence import calibration_table
 from metalgo_ecg.io import Recording, as_recording
+from metalgo_ecg.marks import covered, joined, runs, within
+from metalgo_ecg.pauses import quiet_pauses
 from metalgo_ecg.profiles import Outside, Setup
 from metalgo_ecg.strips import strips
 from metalgo_ecg.task import BeatTask, Found, found_beats
@@ -26,6 +29,7 @@ class Beats:
         confidence: the chance that each is a true beat.
         tiers: the noise tier of each: low, medium or high.
         unusable: (n, 2), the start and end in seconds of each stretch that is missing, flat or only noise.
+        quiet: (n, 2), the long intervals that looked noisy or unusable, but are true pauses.
         window_edges_s: where each window begins, and where the last ends.
         window_tiers: the tier of each window, which may also be unusable.
         using: the name of the engine or pattern.
@@ -37,6 +41,7 @@ class Beats:
     confidence: Floats = field(repr=False)
     tiers: NDArray[np.str_] = field(repr=False)
     unusable: Floats = field(repr=False)
+    quiet: Floats = field(repr=False)
     window_edges_s: Floats = field(repr=False)
     window_tiers: NDArray[np.str_] = field(repr=False)
     using: str
@@ -45,11 +50,11 @@ class Beats:
     def __len__(self) -> int:
         return len(self.samples)
 
-    @property
+    @cached_property
     def times_s(self) -> Floats:
         return self.samples / self.fs
 
-    @property
+    @cached_property
     def intervals_s(self) -> Floats:
         """The time from each beat to the next; NaN across an unusable stretch."""
         stretch = np.searchsorted(self.unusable[:, 0], self.times_s)
@@ -112,22 +117,19 @@ def find_beats(
     found = Found._make(column[inside] for column in found)
     window_tiers = np.concatenate(tiers)
     confidence = setup.calibration(system.name)(calibration_table(found, window_tiers))
+    gaps = joined(np.concatenate(unusable), gap=0.01)  # strips meet at a sample, not at an instant
+    doubtful = (window_tiers == "high") | (covered(window_edges, gaps) > 0)
+    quiet = quiet_pauses(recording, found.times_s, window_edges[runs(doubtful)])
+    window_tiers[(window_tiers == "unusable") & (covered(window_edges, quiet) > 0)] = "low"
     return Beats(
         samples=np.rint(found.times_s * recording.fs).astype(np.int64),
         fs=recording.fs,
         confidence=confidence,
         tiers=window_tiers.astype(str)[np.searchsorted(window_edges, found.times_s, side="right") - 1],
-        unusable=_merged(np.concatenate(unusable)),
+        unusable=gaps[~within(gaps.mean(axis=1), quiet)],
+        quiet=quiet,
         window_edges_s=window_edges,
         window_tiers=window_tiers.astype(str),
         using=system.name,
         trace=Trace.join(traces, [len(part) for part in tiers]),
     )
-
-
-def _merged(spans: Floats) -> Floats:
-    """Drop empty spans, and join those that meet where two strips do."""
-    spans = spans[spans[:, 1] > spans[:, 0]]
-    apart = spans[1:, 0] > spans[:-1, 1] + 0.01
-    first, last = np.r_[True, apart][: len(spans)], np.r_[apart, True][: len(spans)]
-    return np.column_stack([spans[first, 0], spans[last, 1]])

@@ -1,8 +1,8 @@
 """Comparing and fitting on labelled recordings."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,37 +10,25 @@ from typing import Any
 import joblib
 
 from metalgo import Comparison, Engine, Pattern, Profile, UsageError
-from metalgo.architect.deployment import with_newcomers
-from metalgo.architect.objective import outdoes
+from metalgo.architect.deployment import Redeployment, redeploy, with_newcomers
+from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.errors import GoalError
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import Observation, observe
 from metalgo.files import StrPath
-from metalgo.patterns.base import leaves
 from metalgo_ecg.confidence import fit_calibration
-from metalgo_ecg.engines import ENGINES, NETWORKS
-from metalgo_ecg.io import Annotations, Recording, find_labels, is_recording, open_recording, read_annotations
+from metalgo_ecg.engines import NETWORKS
+from metalgo_ecg.io import Annotations, Reading, Recording, find_labels, is_recording, read_annotations
 from metalgo_ecg.networks import SHIPPED
 from metalgo_ecg.profiles import Outside, Setup
 from metalgo_ecg.quality import TIERS
-from metalgo_ecg.strips import strips
+from metalgo_ecg.strips import WINDOW_S, strips
 from metalgo_ecg.systems import DEFAULT, designs, noise_tiers
 from metalgo_ecg.task import BeatTask
 from metalgo_kit.labelled import Labelled, find_labelled, observe_files
 
 Data = StrPath | Iterable[StrPath]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How recordings are opened."""
-
-    fs: float | None = None
-    leads: Sequence[str | int] | None = None
-
-    def open(self, path: Path) -> Recording:
-        return open_recording(path, fs=self.fs, leads=self.leads or None)
 
 
 def compare(
@@ -70,17 +58,18 @@ def fit(
     profile: Profile | StrPath | None = None,
     using: str | None = None,
     engines: Outside | None = None,
-    time_limit: float | None = None,
+    objective: Objective = LEAST_ERROR,
     jobs: int | None = 1,
 ) -> Profile:
     """Refit tiers, weights, routes and confidence on labelled recordings, starting from `profile`.
 
-    `time_limit` is in seconds for an hour of signal. Without one, the present default stays unless the
-    refitted one, cross-validated by recording, makes fewer errors beyond noise. `using` names the default
-    instead.
+    The present default stays unless another system, cross-validated by recording, suits the `objective`
+    better beyond noise. Its time limit is in seconds for an hour of signal. `using` names the default.
     """
     setup = Setup.of(profile, engines)
-    return fit_files(labelled_records(data), Reading(fs, leads), setup, using, time_limit, jobs)[0]
+    return fit_files(
+        labelled_records(data), Reading(fs, leads), setup, using, jobs, objective=objective
+    ).profile
 
 
 def labelled_records(data: Data) -> Labelled[Path]:
@@ -110,44 +99,42 @@ def fit_files(
     reading: Reading,
     setup: Setup,
     using: str | None,
-    time_limit: float | None,
     jobs: int | None,
     *,
+    objective: Objective = LEAST_ERROR,
     quiet: bool = True,
-) -> tuple[Profile, Comparison]:
-    """Return the new profile, and the held-out figures that led to it. `using` forces its default."""
-    if time_limit is not None and not time_limit > 0:
-        raise UsageError(f"The time limit is in seconds for an hour of signal, above 0; got {time_limit}.")
+) -> Redeployment:
+    """Choose the default as every app does. A new one comes with refitted tiers and confidence."""
+    time_limit, tiers = objective.time_limit, noise_tiers(prior=setup.tiers.model_)
     if time_limit is not None and using not in (None, DEFAULT):
         raise UsageError(f"A time limit steers the routes of {DEFAULT}, not {using}; give one or the other.")
-    present, engines = setup.system(None), [*ENGINES.values(), *setup.outside]
-    tiers = noise_tiers(prior=setup.tiers.model_)
-    patterns: Sequence[Engine] = designs(
-        tiers, outside=setup.outside, rivals=_rivals(setup), time_limit=time_limit
-    )
-    challenger = {system.name: system for system in [*engines, *patterns]}[
-        setup.system(using or DEFAULT).name
-    ]
-    evidence, left_out = _gather(files, reading, [tiers, *engines], jobs, quiet)
-    incumbent = replace(present, name="present") if isinstance(present, Pattern) else present
-    shown = [*engines, *patterns, *([incumbent] if isinstance(incumbent, Pattern) else [])]
+    setup.system(using)
+
+    @cache
+    def patterns(*, joined: bool) -> list[Pattern]:
+        outside = setup.outside if joined else ()
+        return designs(tiers, outside=outside, rivals=_rivals(setup), time_limit=time_limit)
+
+    evidence, left_out = _gather(files, reading, [tiers, *setup.engines, *setup.outside], jobs, quiet)
+    by_window = replace(objective, time_limit=time_limit and time_limit * WINDOW_S / 3600)
     try:
-        comparison = replace(assess_by_tier(evidence, shown, setup.tiers), left_out=left_out)
+        result = redeploy(
+            setup, lambda outside: patterns(joined=bool(outside)), evidence, using=using, objective=by_window
+        )
     except GoalError as error:
         raise _too_slow(evidence, time_limit or 0) from error
-
-    adopted = bool(using) or time_limit is not None or outdoes(challenger, incumbent, evidence)
-    default = evidence.fitted(challenger) if adopted else present
-    # An outside engine that the default has no use for is left out, so that the profile opens without it.
-    if (used := [engine for engine in setup.outside if engine in leaves(default)]) != setup.outside:
-        patterns = designs(tiers, outside=used, rivals=_rivals(setup), time_limit=time_limit)
-    if not adopted:
-        tiers, patterns = setup.tiers, [*patterns[:-1], setup.profile.systems[DEFAULT]]
-    figures = {"refitted": adopted, "error": {name: row.error for name, row in comparison.items()}}
-    chosen = challenger if adopted and challenger in [*engines, *patterns] else default
-    return fitted_profile(
-        evidence, [*ENGINES.values(), *used, *patterns], chosen, tiers, figures, setup
-    ), comparison
+    profile = result.profile
+    if profile.figures["refitted"]:
+        unfitted = {
+            system.name: system for system in (*setup.engines, *setup.outside, *patterns(joined=False))
+        }
+        newcomers = "+".join(sorted(engine.name for engine in setup.outside))
+        joined = {f"{one.name}+{newcomers}": one for one in patterns(joined=bool(setup.outside))}
+        unfitted |= {name: pattern for name, pattern in joined.items() if name in profile.systems}
+        profile = replace(
+            profile, settings={**profile.settings, **_calibrated(evidence, unfitted, tiers, setup)}
+        )
+    return Redeployment(profile, replace(result.comparison, left_out=left_out), result.changes)
 
 
 def fitted_profile(
@@ -156,20 +143,27 @@ def fitted_profile(
     default: Engine,
     tiers: Engine,
     figures: Mapping[str, Any],
-    earlier: Setup | None = None,
 ) -> Profile:
-    """Fit the systems and their confidence, which stays as `earlier` where false beats are too few."""
+    """Fit the systems and their confidence, with no earlier profile to start from."""
+    by_name = {system.name: system for system in [*systems, default]}
+    patterns = {system.name: evidence.fitted(system) for system in systems if isinstance(system, Pattern)}
+    settings = {"default": evidence.fitted(default), **_calibrated(evidence, by_name, tiers, None)}
+    return Profile(patterns, "ecg", settings, figures)
+
+
+def _calibrated(
+    evidence: Evidence, systems: Mapping[str, Engine], tiers: Engine, earlier: Setup | None
+) -> dict[str, Any]:
+    """Fit the tiers, and each system's confidence, which stays as `earlier` where false beats are too few."""
     fitted_tiers = evidence.fitted(tiers)
     by_window = evidence.trial(fitted_tiers).outputs
     calibration = {
-        system.name: fit_calibration(
-            evidence.trial(system), by_window, earlier.calibration(system.name) if earlier else None
+        name: fit_calibration(
+            evidence.trial(system), by_window, earlier.calibration(name) if earlier else None
         )
-        for system in [*systems, default]
+        for name, system in systems.items()
     }
-    patterns = {system.name: evidence.fitted(system) for system in systems if isinstance(system, Pattern)}
-    settings = {"default": evidence.fitted(default), "tiers": fitted_tiers, "calibration": calibration}
-    return Profile(patterns, "ecg", settings, figures)
+    return {"tiers": fitted_tiers, "calibration": calibration}
 
 
 def assess_by_tier(evidence: Evidence, systems: Sequence[Engine], tiers: Engine) -> Comparison:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import median_filter
 
 from metalgo.arrays import Floats
+from metalgo_ecg.marks import covered
 from metalgo_kit.tables import Cell, Table
 
 INDICES = ("mean_nn_ms", "sdnn_ms", "rmssd_ms", "pnn50_pct", "lf_ms2", "hf_ms2", "lf_hf")
@@ -96,15 +97,24 @@ def indices(intervals: Intervals) -> dict[str, float]:
     return dict(zip(INDICES, map(float, values), strict=True))
 
 
-def windows(intervals: Intervals, start_s: float, stop_s: float, clock: datetime | None) -> Table:
-    """A row for each five minutes. `clock` is the time at second 0 of the recording."""
+def windows(
+    intervals: Intervals, start_s: float, stop_s: float, clock: datetime | None, af: ArrayLike = ()
+) -> Table:
+    """A row for each five minutes. `clock` is the time at second 0 of the recording.
+
+    `af` is (n, 2), in seconds. The indices of a window with AF say nothing of the sinus node.
+    """
     rows: list[list[Cell]] = []
-    for start in np.arange(start_s, stop_s, WINDOW_S, dtype=float).tolist():
+    starts = np.arange(start_s, stop_s, WINDOW_S, dtype=float)
+    in_af = covered(np.r_[starts, stop_s], np.reshape(np.asarray(af, float), (-1, 2))).round(1)
+    for start, af_s in zip(starts.tolist(), in_af.tolist(), strict=True):
         part = intervals.between(start, min(start + WINDOW_S, stop_s))
         found = indices(part)
         time = (clock + timedelta(seconds=start)).isoformat(" ", "seconds") if clock else None
-        rows.append([start, time, float(part.ms.sum() / 1000), 60_000 / found["mean_nn_ms"], *found.values()])
-    columns = ["start_s", "clock", "covered_s", "heart_rate_bpm", *INDICES]
+        rows.append(
+            [start, time, float(part.ms.sum() / 1000), 60_000 / found["mean_nn_ms"], *found.values(), af_s]
+        )
+    columns = ["start_s", "clock", "covered_s", "heart_rate_bpm", *INDICES, "af_s"]
     formats = dict.fromkeys(columns, ".1f") | {"lf_hf": ".2f"}
     return Table(columns, rows, "Heart-rate variability by five minutes", formats)
 

@@ -65,6 +65,22 @@ def within(times: Floats, spans: Floats) -> Mask:
     return inside
 
 
+def joined(spans: Floats, gap: float = 0) -> Floats:
+    """Drop the empty ones of sorted spans, and join those that are within `gap` of each other."""
+    spans = spans[spans[:, 1] > spans[:, 0]]
+    apart = spans[1:, 0] > spans[:-1, 1] + gap
+    first, last = np.r_[True, apart][: len(spans)], np.r_[apart, True][: len(spans)]
+    return np.column_stack([spans[first, 0], spans[last, 1]])
+
+
+def covered(edges_s: Floats, spans: Floats) -> Floats:
+    """Return the seconds of each window that lie in the sorted, separate `spans`."""
+    if not len(spans):
+        return np.zeros(len(edges_s) - 1)
+    totals = np.repeat(np.r_[0, np.cumsum(np.diff(spans))], 2)[1:-1]
+    return np.asarray(np.diff(np.interp(edges_s, spans.ravel(), totals)))
+
+
 def runs(mask: Mask) -> Integers:
     """Return the (start, stop) of each run of true values."""
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from metalgo import UsageError
-from metalgo_ecg.evaluation import Reading
+
+if TYPE_CHECKING:
+    from metalgo_ecg.io import Reading
 
 Rate = Annotated[
     float | None, Parameter(metavar="HZ", help="The sampling rate of files that do not state it.")
@@ -30,7 +32,9 @@ class Signal:
             raise UsageError(f"--fs must be from 100 to 2,000 Hz, not {self.fs:g}")
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> "Reading":
+        from metalgo_ecg.io import Reading  # help does without NumPy
+
         return Reading(self.fs, tuple(self.lead))
 
 

@@ -1,18 +1,14 @@
-"""What `ecg run` and `ecg fuse` write."""
+"""What `ecg run` writes."""
 
 import json
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from metalgo.arrays import Floats
-from metalgo.errors import UsageError
-from metalgo.files import atomic_path
 from metalgo_ecg import hrv
 from metalgo_ecg.analysis import Analysis
-from metalgo_ecg.fusion import Fused
 from metalgo_ecg.io import write_qrs
 from metalgo_ecg.quality import TIERS
 from metalgo_kit.batch import Job
@@ -20,15 +16,20 @@ from metalgo_kit.streams import plain
 from metalgo_kit.tables import Cell, write_csv
 
 SUFFIXES = (".beats.csv", ".qrs", ".json", ".hrv.csv", ".rr.txt")
+_ROWS_AT_ONCE = 10_000
 
 
 def write_analysis(analysis: Analysis, job: Job) -> None:
     beats, recording = analysis.beats, analysis.recording
     columns = beats.samples, beats.times_s.round(6), beats.confidence.round(4), beats.tiers, analysis.types
-    rows = zip(*(column.tolist() for column in columns), strict=True)
+    rows = (
+        row
+        for first in range(0, len(beats), _ROWS_AT_ONCE)
+        for row in zip(*(column[first : first + _ROWS_AT_ONCE].tolist() for column in columns), strict=True)
+    )
     write_csv(job.output(".beats.csv"), ["sample", "time_s", "confidence", "tier", "type"], rows)
     write_qrs(job.output(".qrs"), beats.samples, beats.fs, analysis.types)
-    windows = hrv.windows(analysis.normal_intervals, *analysis.span_s, recording.start)
+    windows = hrv.windows(analysis.normal_intervals, *analysis.span_s, recording.start, analysis.rhythm.af)
     write_csv(job.output(".hrv.csv"), windows.columns, windows.rows)
     job.output(".rr.txt").write_text(hrv.kubios_text(analysis.normal_intervals))
     document = {
@@ -52,6 +53,7 @@ def summary(analysis: Analysis) -> dict[str, Cell]:
     unusable, intervals = float(np.diff(beats.unusable).sum()), len(beats) - 1
     lengths = np.diff(beats.window_edges_s)
     shares = {f"{tier}_pct": lengths[beats.window_tiers == tier].sum() / duration for tier in TIERS[1:3]}
+    pauses = [each.end_s - each.start_s for each in analysis.episodes if each.kind == "pause"]
     return {
         "duration_s": round(duration, 3),
         "beats": len(beats),
@@ -60,6 +62,9 @@ def summary(analysis: Analysis) -> dict[str, Cell]:
         "unusable_s": round(unusable, 3),
         "usable_s": round(duration - unusable, 3),
         "rhythm": analysis.rhythm.label,
+        "af_s": round(float(np.diff(analysis.rhythm.af).sum()), 1),
+        "pauses": len(pauses),
+        "longest_pause_s": round(max(pauses), 2) if pauses else None,
         **{f"{letter.lower()}_beats": int((analysis.types == letter).sum()) for letter in "SV"},
         "left_out_pct": round(100 * (1 - len(analysis.normal_intervals.ms) / intervals), 1)
         if intervals > 0
@@ -76,19 +81,3 @@ def _spans(edges_s: Floats, labels: NDArray[np.str_], key: str) -> list[dict[str
         {"start_s": edges[start], "end_s": edges[stop], key: str(labels[start])}
         for start, stop in pairwise(changes)
     ]
-
-
-def write_fused(fused: Fused, path: Path) -> None:
-    """Write CSV or, for any other extension, WFDB annotations. Without a rate, CSV has times only."""
-    samples = None if fused.fs is None else np.rint(fused.times_s * fused.fs).astype(int)
-    if path.suffix.lower() in (".csv", ".txt"):
-        columns = {"sample": samples, "time_s": fused.times_s.round(6), "confidence": fused.support}
-        known = {name: column.tolist() for name, column in columns.items() if column is not None}
-        with atomic_path(path) as draft:
-            write_csv(draft, list(known), zip(*known.values(), strict=True))
-    elif samples is None or fused.fs is None:
-        raise UsageError(
-            "WFDB annotations count samples, and no input tells the rate; give --fs HZ, or write .csv"
-        )
-    else:
-        write_qrs(path, samples, fused.fs, fused.symbols)

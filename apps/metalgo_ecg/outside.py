@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from metalgo.errors import EngineError
-from metalgo_ecg.conditioning import bridge_gaps, live_leads
+from metalgo_ecg.conditioning import first_live_lead
 from metalgo_ecg.engines import Detector
 from metalgo_ecg.io import read_annotations
 from metalgo_ecg.marks import Marks
@@ -40,8 +40,8 @@ class FunctionDetector(_WholeStrip):
     def marks(self, strip: Strip) -> Marks:
         fs = strip.recording.fs
         first = round(strip.origin_s * fs)
-        lead = bridge_gaps(live_leads(strip.recording.read(first, first + round(strip.length_s * fs)))[0])
-        samples = np.asarray(self.function(lead.astype(float), fs), float)
+        lead = first_live_lead(strip.recording.read(first, first + round(strip.length_s * fs)))
+        samples = np.asarray(self.function(lead, fs), float)
         if samples.ndim != 1 or (samples != np.rint(samples)).any():
             raise EngineError("it must return a flat list of whole sample numbers, not times, rows or None")
         return Marks.certain((samples[(samples >= 0) & (samples < len(lead))] + first) / fs)

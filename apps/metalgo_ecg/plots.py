@@ -1,6 +1,7 @@
 """Pictures of a recording: its rate and tiers throughout, and excerpts with every engine's marks."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,6 +9,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MultipleLocator
+from numpy.typing import NDArray
 
 from metalgo.arrays import Floats
 from metalgo_ecg.analysis import Analysis
@@ -18,6 +20,7 @@ TIER_COLOURS = dict(zip(TIERS, ("#dff0df", "#fbeab0", "#f7bfa0", "#cfd4da"), str
 _INK, _BEAT = "#22303c", "#c0262d"
 _TYPE_COLOURS = {"S": "#1f6fb2", "V": _BEAT}
 _MOST_LEADS = 3
+_LONGEST_GRID_S = 30
 
 
 def overview(analysis: Analysis) -> Figure:
@@ -30,13 +33,13 @@ def overview(analysis: Analysis) -> Figure:
     unit, seconds = (
         ("hours", 3600) if duration > 7200 else ("minutes", 60) if duration > 300 else ("seconds", 1)
     )
+    origin = f"{analysis.recording.start:%Y-%m-%d %H:%M}" if analysis.recording.start else "the start"
     rate = 60 / beats.intervals_s
-    axes.plot(
-        beats.times_s[1:] / seconds, rate, ".", color=_INK, markersize=np.clip(3000 / (len(rate) + 1), 1, 5)
-    )
+    dots: dict[str, Any] = {"markersize": np.clip(300 / np.sqrt(len(rate) + 1), 1, 6), "markeredgewidth": 0}
+    axes.plot(beats.times_s[1:] / seconds, rate, ".", color=_INK, **dots)
     for letter, colour in _TYPE_COLOURS.items():
         ectopic = analysis.types[1:] == letter
-        axes.plot(beats.times_s[1:][ectopic] / seconds, rate[ectopic], ".", color=colour, markersize=3)
+        axes.plot(beats.times_s[1:][ectopic] / seconds, rate[ectopic], ".", color=colour, **dots)
     for place, kind in enumerate(kinds):
         spans = [
             (each.start_s / seconds, (each.end_s - each.start_s) / seconds)
@@ -45,22 +48,32 @@ def overview(analysis: Analysis) -> Figure:
         ]
         below.broken_barh(spans, (place - 0.35, 0.7), color=_INK, linewidth=0.5)
     below.set_yticks(range(len(kinds)), kinds, fontsize=8)
-    below.set(xlim=(start / seconds, stop / seconds), xlabel=f"time ({unit})")
+    below.set(xlim=(start / seconds, stop / seconds), xlabel=f"{unit} from {origin}")
     axes.set_ylabel("beats a minute")
     axes.set_ylim(0, max(120, 1.1 * np.nanmax(rate, initial=0)))
-    _shade_tiers(axes, beats, seconds)
+    _shade_tiers(axes, beats, (start, stop), seconds)
     patches = [Patch(color=colour, label=tier) for tier, colour in TIER_COLOURS.items()]
     patches += [Patch(color=colour, label=f"{letter} beat") for letter, colour in _TYPE_COLOURS.items()]
     figure.legend(handles=patches, loc="outside upper right", ncols=len(patches), frameon=False, title="")
     return figure
 
 
-def excerpt(analysis: Analysis, start_s: float, stop_s: float, marks: Mapping[str, Floats]) -> Figure:
-    """The signal as recorded with the beats on it, above a row of `marks` for each engine."""
+def excerpt(
+    analysis: Analysis,
+    start_s: float,
+    stop_s: float,
+    marks: Mapping[str, Floats],
+    types: Mapping[str, NDArray[np.str_]] | None = None,
+) -> Figure:
+    """The signal as recorded with the beats on it, above a row for each engine.
+
+    A row shows a detector's `marks`, or those of a classifier's `types` that differ from the result.
+    """
     recording, beats = analysis.recording, analysis.beats
     first = round(start_s * recording.fs)
     signal = recording.read(first, round(stop_s * recording.fs))[:_MOST_LEADS]
-    heights = [1.3] * len(signal) + [0.15 * len(marks) + 0.1]
+    names = [*marks, *(types or {})]
+    heights = [1.1] * len(signal) + [0.15 * len(names) + 0.1]
     figure = Figure(figsize=(9, sum(heights) + 0.6), layout="constrained")
     *traces, rows = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     inside = (beats.samples >= first) & (beats.samples < first + signal.shape[1])
@@ -71,24 +84,29 @@ def excerpt(analysis: Analysis, start_s: float, stop_s: float, marks: Mapping[st
         axes.plot((first + np.arange(len(lead))) / recording.fs, lead, color=_INK, linewidth=0.7)
         axes.plot(shown / recording.fs, lead[shown - first], "o", color=_BEAT, markersize=4)
         axes.set_ylabel(name[:16], parse_math=False)
-        _shade_tiers(axes, beats, 1)
-        axes.xaxis.set_minor_locator(MultipleLocator(0.2))  # the large squares of ECG paper
+        _shade_tiers(axes, beats, (start_s, stop_s), 1)
+        if stop_s - start_s <= _LONGEST_GRID_S:
+            axes.xaxis.set_minor_locator(MultipleLocator(0.2))  # the large squares of ECG paper
         axes.grid(which="both", color=_BEAT, alpha=0.2, linewidth=0.4)
-    rows.vlines(shown / recording.fs, -1, len(marks), color=_BEAT, linewidth=0.5, alpha=0.4)
+    rows.vlines(shown / recording.fs, -1, len(names), color=_BEAT, linewidth=0.5, alpha=0.4)
     for place, times in enumerate(marks.values()):
         rows.plot(times, np.full(len(times), place), "|", color=_INK, markersize=6, markeredgewidth=1.5)
-    rows.set_yticks(range(len(marks)), list(marks), fontsize=8, parse_math=False)
-    rows.set(xlim=(start_s, stop_s), ylim=(len(marks) - 0.4, -0.6), xlabel="time (seconds)")
+    for place, letters in enumerate((types or {}).values(), len(marks)):
+        differs = inside & (letters != analysis.types)
+        for time, letter in zip(beats.times_s[differs], letters[differs], strict=True):
+            rows.text(time, place, letter, ha="center", va="center", fontsize=8)
+    rows.set_yticks(range(len(names)), names, fontsize=8, parse_math=False)
+    rows.set(xlim=(start_s, stop_s), ylim=(len(names) - 0.4, -0.6), xlabel="time (seconds)")
     rows.ticklabel_format(axis="x", useOffset=False, style="plain")
     return figure
 
 
-def _shade_tiers(axes: Axes, beats: Beats, seconds: float) -> None:
-    numbers = np.argmax([beats.window_tiers == tier for tier in TIERS], axis=0)
+def _shade_tiers(axes: Axes, beats: Beats, span_s: tuple[float, float], seconds: float) -> None:
+    first, last = np.searchsorted(beats.window_edges_s[1:-1], span_s)
+    numbers = np.argmax([beats.window_tiers[first : last + 1] == tier for tier in TIERS], axis=0)
     colours, limits = ListedColormap(list(TIER_COLOURS.values())), axes.get_ylim()
-    axes.pcolormesh(
-        beats.window_edges_s / seconds, limits, [numbers], cmap=colours, vmin=-0.5, vmax=3.5, zorder=0
-    )
+    edges = beats.window_edges_s[first : last + 2] / seconds
+    axes.pcolormesh(edges, limits, [numbers], cmap=colours, vmin=-0.5, vmax=3.5, zorder=0)
     gaps = [(start / seconds, (end - start) / seconds) for start, end in beats.unusable]
     axes.broken_barh(
         gaps, (limits[0], limits[1] - limits[0]), color=TIER_COLOURS["unusable"], zorder=0.5, linewidth=0

@@ -16,13 +16,13 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from metalgo.arrays import Floats
 from metalgo.inference import session
 from metalgo_ecg.conditioning import RATE, Signal, condition, live_leads
 from metalgo_ecg.io import Recording
-from metalgo_ecg.marks import Marks, within
+from metalgo_ecg.marks import NO_MARKS, Marks, nearest, within
 from metalgo_ecg.networks import SHIPPED, Scan, curve_peaks, scan
 from metalgo_ecg.quality import window_quality
 from metalgo_ecg.template import Likeness, Template
@@ -31,6 +31,7 @@ from metalgo_ecg.usability import unusable_spans
 WINDOW_S = 5
 MARGIN_S = 2  # an engine's output for a window also holds its marks this far outside
 _PEAK_SEEN_S = 0.02  # a mark nearer to the end than this is a guess from the rhythm
+_OTHER_WAVE_S = (0.025, 0.12)  # the distances from which to which two leads mark different waves of one beat
 _LONGEST_STRIP_S = 2000
 _OVERLAP_S = 30  # more than conditioning and the networks can see
 
@@ -112,9 +113,40 @@ class Strip:
         likeness = self._template.compare(times_s - self.origin_s)
         return likeness._replace(times_s=likeness.times_s + self.origin_s)
 
+    def timed(self, times_s: Floats) -> tuple[Floats, Floats]:
+        """Return each beat's correlation with the template, and its final time.
+
+        A wide beat peaks at different times in different leads, so it is timed in the first that is live.
+        """
+        likeness = self.likeness(times_s)
+        if len(self.signal) == 1 or not len(marks := self._first_lead_marks.times_s):
+            return likeness.correlation, likeness.times_s
+        own = marks[nearest(times_s, marks)]
+        distance = np.abs(own - likeness.times_s)
+        moved = likeness.is_odd_in_first_lead & (distance > _OTHER_WAVE_S[0]) & (distance < _OTHER_WAVE_S[1])
+        return likeness.correlation, np.where(moved, own, likeness.times_s)
+
+    @cached_property
+    def _first_lead_marks(self) -> Marks:
+        """The sure marks of the quick network on the first lead alone, about the beats that are odd there."""
+        beats = self.quick_marks.beats
+        odd = np.zeros(self.length_s, bool)
+        odd[(beats[self._quick_likeness.is_odd_in_first_lead] - self.origin_s).astype(int)] = True
+        if not len(seconds := np.flatnonzero(maximum_filter1d(odd, 5))):
+            return NO_MARKS
+        spliced = self.signal[0].reshape(-1, RATE)[seconds].reshape(1, -1)
+        curve = np.zeros_like(self.survey.curve)
+        curve[seconds] = scan(self.networks / "quick.onnx", spliced, 0, len(seconds)).curve
+        marks = self.peaks(curve)
+        return marks.where(marks.confidence > 0.9)
+
     @cached_property
     def quick_marks(self) -> Marks:
         return self.peaks(self.survey.curve)
+
+    @cached_property
+    def _quick_likeness(self) -> Likeness:
+        return self.likeness(self.quick_marks.beats)
 
     @cached_property
     def quality(self) -> Floats:
@@ -123,7 +155,7 @@ class Strip:
         table = window_quality(
             self.edges_s - self.origin_s,
             Marks(marks.times_s - self.origin_s, marks.confidence),
-            self.likeness(marks.beats).correlation,
+            self._quick_likeness.correlation,
             self.signal,
             self.survey,
         )
@@ -152,7 +184,8 @@ def strips(
 ) -> Iterator[Strip]:
     """Read and survey a recording, or a span of it, one strip at a time."""
     first, last = span_s or (0, recording.duration_s)
-    length = math.ceil((last - first) / math.ceil((last - first) / _LONGEST_STRIP_S) / WINDOW_S) * WINDOW_S
+    longest = min(_LONGEST_STRIP_S, recording.seconds_at_once)
+    length = math.ceil((last - first) / math.ceil((last - first) / longest) / WINDOW_S) * WINDOW_S
     for start in range(0, math.ceil(last - first - 1e-9), length):
         yield Strip.of(recording, first + start, min(first + start + length, last), networks)
 

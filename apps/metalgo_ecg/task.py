@@ -48,7 +48,7 @@ def found_beats(windows: Sequence[Window], outputs: Objects) -> Found:
             (confidence > 0.5) & (times >= starts[owner] - SEAM_S) & (times < stops[owner] + SEAM_S)
         )
         rows = rows[spaced(times[rows], confidence[rows])]
-        correlation, _, timed = strip.likeness(times[rows])
+        correlation, timed = strip.timed(times[rows])
         timed = np.where(within(timed, strip.unusable), times[rows], timed)
         fs, length = strip.recording.fs, strip.recording.length
         timed = np.clip(np.rint(timed * fs), 0, length - 1) / fs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from metalgo.arrays import Floats
+from metalgo.arrays import Floats, Mask
 from metalgo_ecg.conditioning import RATE, Signal
 
 _HALF_WIDTH = 11  # samples either side of a beat
@@ -21,6 +21,7 @@ class Likeness(NamedTuple):
     correlation: Floats
     size: Floats
     times_s: Floats
+    is_odd_in_first_lead: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ class Template:
         timed = np.where(
             (correlation > _ALIKE) & (inner == shift), (centres + shift - _REACH + vertex) / RATE, times_s
         )
-        return Likeness(correlation, (products / norm)[lead, beats, shift], timed)
+        return Likeness(correlation, (products / norm)[lead, beats, shift], timed, likeness[0] <= _ALIKE)
 
 
 def _cut(signal: Signal, centres: Floats, half_width: int) -> Signal:

@@ -6,7 +6,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from metalgo import MetalgoError
-from metalgo_ecg.io import is_recording
 from metalgo_ecg.options import SIGNAL, Signal
 from metalgo_kit.exits import ExitStatus, explain
 from metalgo_kit.inputs import find_inputs
@@ -27,6 +26,7 @@ def triage(
     json
         Print JSON, with the rate of each ten-second window.
     """
+    from metalgo_ecg.io import is_recording
     from metalgo_ecg.triage import triage as triage_recording
 
     found, status = {}, ExitStatus.DONE
@@ -34,7 +34,8 @@ def triage(
         try:
             found[str(source.path)] = triage_recording(signal.reading.open(source.path))
         except (MetalgoError, OSError) as error:
-            complain(explain(error))
+            cause = explain(error)
+            complain(cause if str(source.path) in cause else f"{source.path}: {cause}")
             status = ExitStatus.FAILED
     columns = ["file", "beating", "beating_pct", "rate_bpm"]
     if json:

@@ -9,6 +9,7 @@ from scripts.ecg import corpus
 from metalgo_ecg import triage
 from metalgo_ecg.analysis import analyze
 from metalgo_ecg.io import as_recording, open_recording
+from metalgo_ecg.rate_engines import window_rates
 
 
 def main(minutes: float = 31) -> None:
@@ -22,7 +23,7 @@ def main(minutes: float = 31) -> None:
         between = process_time()
         beats = analyze(recording).beats
         seconds.append((between - started, process_time() - between))
-        full = triage.window_rates(beats.times_s, beats.intervals_s, quick.edges_s)
+        full = window_rates(beats.times_s, beats.intervals_s, quick.edges_s)
         errors.append(np.abs(quick.rates_bpm - full)[~np.isnan(full)])
     within = np.concatenate(errors[1:]) <= triage.TOLERANCE_BPM
     ours, whole = np.sum(seconds[1:], axis=0)

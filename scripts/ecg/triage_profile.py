@@ -5,12 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from scripts.ecg import corpus
 
-from metalgo import Batch, ConstrainedSubstitute, Labels, Losses, Profile, Run
+from metalgo import Batch, ConstrainedSubstitute, Labels, Losses, Profile, Run, SequentialTry
 from metalgo.arrays import Objects, objects
 from metalgo.engines import failed
 from metalgo.evaluate.evidence import Evidence
 from metalgo_ecg import triage
 from metalgo_ecg.io import Recording, as_recording, open_recording
+from metalgo_ecg.rate_engines import FULL, QUICK, SLOPE
+
+CANDIDATES = (FULL, QUICK, SLOPE, SequentialTry([SLOPE, QUICK], name="slope-then-quick", keep_order=True))
 
 
 class Rates(Labels):
@@ -36,21 +39,21 @@ def recordings() -> Iterator[Recording]:
 
 
 def main() -> None:
-    parts = [triage.windows(recording) for recording in recordings()]
-    for engine in triage.ENGINES:  # so that loading is not timed
+    parts = [triage.windows(one, triage.window_edges(one.duration_s)) for one in recordings()]
+    for engine in CANDIDATES:  # so that loading is not timed
         Run(objects(parts[0])).ask(engine)
     run = Run(objects([window for part in parts for window in part]), Rates())
     groups = np.repeat(np.arange(len(parts)) // 2, [len(part) for part in parts])
-    evidence = Evidence(run, run.items, run.ask(triage.ENGINES[0]), groups)
+    evidence = Evidence(run, run.items, run.ask(FULL), groups)
     figures = {
         engine.name: {
             "error": (trial := evidence.trial(engine)).losses.rate,
             "in doubt": float(failed(trial.outputs).mean()),
             "seconds": float(trial.seconds.sum()),
         }
-        for engine in triage.ENGINES
+        for engine in CANDIDATES
     }
-    fitted = ConstrainedSubstitute(triage.ENGINES, tolerance=0.01).fit(evidence)
+    fitted = ConstrainedSubstitute(CANDIDATES, tolerance=0.01).fit(evidence)
     settings = {"chosen": fitted.members[-1].name}
     Profile({"triage": fitted}, app="ecg triage", settings=settings, figures=figures).save(triage.PROFILE)
     print(figures, settings)

@@ -9,19 +9,29 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from metalgo import Profile
+from metalgo import Objective, Profile
 from metalgo.errors import GoalError, InputError, UsageError
 from metalgo_ecg import analyze, fit, fuse, read_annotations
 from metalgo_ecg.io import write_qrs
 from metalgo_ecg.profiles import shipped_profile
+from metalgo_kit.command import main
 
 
-def metalgo(*arguments, cwd=None):
-    command = [sys.executable, "-m", "metalgo_kit", "ecg", *map(str, arguments), "--jobs", "1"]
-    return subprocess.run(command, capture_output=True, text=True, cwd=cwd)
+@pytest.fixture
+def metalgo(capsys, monkeypatch):
+    """The command, in this process: importing the classical engines afresh would take seconds each time."""
+
+    def run(*arguments, cwd="."):
+        with monkeypatch.context() as patch:
+            patch.chdir(cwd)
+            patch.setattr(sys, "path", [*sys.path])
+            status = main(["ecg", *map(str, arguments), "--jobs", "1"])
+        return subprocess.CompletedProcess(arguments, status, *capsys.readouterr())
+
+    return run
 
 
-def test_run_writes_matching_files_and_names_the_input_that_failed(samples, tmp_path):
+def test_run_writes_matching_files_and_names_the_input_that_failed(metalgo, samples, tmp_path):
     (tmp_path / "no rate.txt").write_text("0\n1\n" * 500)
     done = metalgo(
         "run", samples, tmp_path / "no rate.txt", "-o", tmp_path / "out", "--report", tmp_path / "r.html"
@@ -39,9 +49,11 @@ def test_run_writes_matching_files_and_names_the_input_that_failed(samples, tmp_
     assert "each engine" in (tmp_path / "r.html").read_text()
 
 
-def test_compare_takes_in_a_function_and_reports_one_that_crashes(samples, tmp_path):
-    (tmp_path / "mine.py").write_text("def crash(signal, fs):\n    raise OSError('no licence')\n")
-    done = metalgo("compare", samples, "--engine", "broken=mine:crash", "--json", cwd=tmp_path)
+def test_compare_takes_in_a_function_and_reports_one_that_crashes(metalgo, samples, tmp_path):
+    (tmp_path / "crashing_detector.py").write_text(
+        "def crash(signal, fs):\n    raise OSError('no licence')\n"
+    )
+    done = metalgo("compare", samples, "--engine", "broken=crashing_detector:crash", "--json", cwd=tmp_path)
     rows = {row["name"]: row for row in json.loads(done.stdout)["rows"]}
     assert rows["broken"]["error"] == 1 and "no licence" in done.stderr
     assert rows["tiered-selection+broken"]["error"] < rows["xqrs"]["error"]
@@ -58,7 +70,7 @@ def half_labelled(samples, tmp_path):
     return tmp_path
 
 
-def test_a_fitted_profile_routes_to_a_better_outside_engine_and_asks_for_it(half_labelled):
+def test_a_fitted_profile_routes_to_a_better_outside_engine_and_asks_for_it(metalgo, half_labelled):
     assert metalgo("fit", "data", "--outputs", "theirs=theirs", "-o", "p", cwd=half_labelled).returncode == 0
     run = ["run", "data/resting.hea", "--profile", "p", "-o", "out", "--json"]
     refused = metalgo(*run, cwd=half_labelled)
@@ -71,7 +83,7 @@ def test_a_useless_engine_is_left_out_of_the_profile(samples, tmp_path):
     assert len(analyze(samples / "resting.hea", profile=tmp_path / "p").beats) == 63
 
 
-def test_fuse_reads_mixed_formats(tmp_path):
+def test_fuse_reads_mixed_formats(metalgo, tmp_path):
     write_qrs(tmp_path / "a.qrs", [100, 200, 300], 100)
     (tmp_path / "b.csv").write_text("time_s\n1.0\n2.0\n4.0\n")
     (tmp_path / "c.txt").write_text("100\n300\n400\n")
@@ -82,7 +94,9 @@ def test_fuse_reads_mixed_formats(tmp_path):
     assert read_annotations(tmp_path / "vote.csv").times_s.tolist() == [1, 2, 3, 4]
 
 
-def test_a_run_folder_serves_as_outputs_and_the_tables_fit_80_columns(samples, tmp_path, monkeypatch):
+def test_a_run_folder_serves_as_outputs_and_the_tables_fit_80_columns(
+    metalgo, samples, tmp_path, monkeypatch
+):
     metalgo("run", samples, "-o", tmp_path)
     for name, value in {"TTY_COMPATIBLE": "1", "COLUMNS": "80", "TERM": "xterm"}.items():
         monkeypatch.setenv(name, value)
@@ -99,7 +113,7 @@ def test_a_run_folder_serves_as_outputs_and_the_tables_fit_80_columns(samples, t
     assert "unusable" not in done.stdout  # the samples have no beat there
 
 
-def test_bare_milliseconds_show_against_the_recording_or_other_files(samples, resting, tmp_path):
+def test_bare_milliseconds_show_against_the_recording_or_other_files(metalgo, samples, resting, tmp_path):
     _, times = resting
     np.savetxt(tmp_path / "resting.txt", times * 1000, fmt="%d")
     write_qrs(tmp_path / "other.qrs", np.rint(times * 500), 500)
@@ -114,9 +128,9 @@ def test_bare_milliseconds_show_against_the_recording_or_other_files(samples, re
 
 def test_a_time_limit_is_met_or_refused_in_its_own_unit(samples):
     with pytest.raises(GoalError, match=r"0\.001 s for an hour of signal: quick alone takes"):
-        fit(samples / "resting.hea", time_limit=0.001)
+        fit(samples / "resting.hea", objective=Objective(time_limit=0.001))
     with pytest.raises(UsageError, match="not voting"):
-        fit(samples, time_limit=1, using="voting")
+        fit(samples, objective=Objective(time_limit=1), using="voting")
 
 
 def test_a_default_with_a_pattern_and_its_forerunner_can_be_refitted(samples):
@@ -131,7 +145,7 @@ def test_a_default_with_a_pattern_and_its_forerunner_can_be_refitted(samples):
     assert len(analyze(samples / "resting.hea", profile=refitted).beats) == 63
 
 
-def test_a_stretch_keeps_the_recordings_own_times_and_gets_types_and_variability(samples, tmp_path):
+def test_a_stretch_keeps_the_recordings_own_times_and_gets_types_and_variability(metalgo, samples, tmp_path):
     assert (
         metalgo("run", samples / "resting.hea", "--start", 20.3, "--end", 50, "-o", tmp_path).returncode == 0
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from metalgo import InputError, Run, WeightedVoting, engine
-from metalgo_ecg import rhythm
+from metalgo_ecg import analyze, rhythm
 from metalgo_ecg.detection import detect_beats
 from metalgo_ecg.io import as_recording, open_recording
 from metalgo_ecg.rhythm.persistence import persistent
@@ -71,10 +71,10 @@ def test_a_long_silence_is_noise_throughout():
 def test_comparing_and_fitting(tmp_path):
     (tmp_path / "labels.csv").write_text(f"record,rhythm\n{RESTING},N\nabsent,af\n")
     files = rhythm.labelled_records(tmp_path)
-    table = rhythm.compare_files(files, open_recording, None, None, 1)
+    table = rhythm.compare_files(files, open_recording, rhythm.set_up(), None, 1)
     assert len(table.left_out) == 1
     assert rhythm.LAYOUT.figures(table["trees"])["F1 N"] > 0.5
-    rhythm.fit_files(files, open_recording, None, "sum-rule", 1).profile.save(tmp_path / "own")
+    rhythm.fit_files(files, open_recording, rhythm.set_up(), "sum-rule", 1).profile.save(tmp_path / "own")
     assert rhythm.load_profile(tmp_path / "own").settings["default"].name == "sum-rule"
 
 
@@ -82,3 +82,14 @@ def test_an_unknown_label_is_refused(tmp_path):
     (tmp_path / "labels.csv").write_text("record,rhythm\nfirst,X\n")
     with pytest.raises(InputError, match="first has"):
         rhythm.labelled_records(tmp_path)
+
+
+def test_an_outside_classifier_is_compared_fitted_and_used(tmp_path):
+    (tmp_path / "labels.csv").write_text(f"record,rhythm\n{RESTING},A\n")
+    files, mine = rhythm.labelled_records(tmp_path), {"mine": lambda signal, fs: "af"}
+    setup = rhythm.set_up(engines=mine | {"vague": lambda signal, fs: None})
+    table = rhythm.compare_files(files, open_recording, setup, None, 1)
+    assert (table["mine"].error, table["vague"].error) == (0, 1)
+    fitted = rhythm.fit_files(files, open_recording, rhythm.set_up(engines=mine), "mine", 1)
+    fitted.profile.save(tmp_path / "own")
+    assert analyze(RESTING, profile=tmp_path / "own", engines=mine).rhythm.label == "af"

@@ -8,7 +8,6 @@ from cyclopts import Parameter
 
 from metalgo import UsageError
 from metalgo.errors import MetalgoError
-from metalgo_ecg.io import recording_files
 from metalgo_ecg.options import SIGNAL, Signal
 from metalgo_kit.exits import ExitStatus, explain
 from metalgo_kit.guards import check_outputs
@@ -34,6 +33,7 @@ def enroll(
         Holds a subfolder of recordings for each person.
     """
     from metalgo_ecg.identity import recognition  # SciPy's filters are slow to import
+    from metalgo_ecg.io import recording_files
 
     people = recognition.records_by_person(folder)
     records = [record for own in people.values() for record in own]

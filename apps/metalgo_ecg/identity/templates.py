@@ -43,6 +43,10 @@ def template_of(recording: Recording) -> Template:
     """Take the beats of the first lead's first five minutes that are most like their median."""
     fs = recording.fs
     lead = bridge_gaps(recording.read(0, round(_LONGEST_S * fs))[0]).astype(float)
+    if not np.ptp(lead):
+        raise InputError(
+            f"identity needs ECG in the first lead, and {recording.leads[0]} is flat; give --lead"
+        )
     found = find_beats(recording, Setup.of(), None, (0, len(lead) / fs))
     whole = (found.times_s > 0.3) & (found.times_s < len(lead) / fs - 0.5)
     if whole.sum() < _FEWEST_BEATS:

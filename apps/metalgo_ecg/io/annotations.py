@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,9 @@ from metalgo_kit.failures import COPY_AGAIN, parsing, reading, require_content
 from metalgo_kit.text import UTF16_MARKS
 
 _END_OF_FILE = b"\0\0"
+_SKIP, _AUX = 59, 63
+# WFDB's codes, from 1. Two are unassigned.
+_CODES = {symbol: code for code, symbol in enumerate('NLRaVFJASEj/Q~ | sT*D"=pB^t+u?![]en@xf()r', 1)}
 _OVERRUN_S = 5
 _PLAIN_NAME = "beats.qrs"  # wfdb refuses many file names, so it only ever sees this one
 
@@ -77,8 +81,6 @@ def read_annotations(path: StrPath, *, fs: float | None = None) -> Annotations:
 
 def write_qrs(path: StrPath, samples: ArrayLike, fs: float, symbols: ArrayLike | None = None) -> None:
     """Write beats, atomically, as a WFDB annotation file that states its rate. Symbols default to `N`."""
-    import wfdb
-
     _check_rate(fs)
     samples = np.asarray(samples)
     symbols = np.full(samples.shape, "N") if symbols is None else np.asarray(symbols, str)
@@ -88,16 +90,26 @@ def write_qrs(path: StrPath, samples: ArrayLike, fs: float, symbols: ArrayLike |
         raise UsageError(
             f"samples must be whole numbers from 0, not {wrong[0]}; round times multiplied by fs"
         )
-    if unknown := set(symbols.tolist()) - set(SYMBOLS):
+    if unknown := set(symbols.tolist()) - (set(SYMBOLS) & set(_CODES)):
         raise UsageError(f"symbols must be WFDB's, such as {' '.join(BEAT_SYMBOLS)}, not {min(unknown)!r}")
 
     order = np.argsort(samples, kind="stable")
-    beats = wfdb.Annotation(
-        "beats", "qrs", sample=samples[order].astype(np.int64), symbol=symbols[order].tolist(), fs=float(fs)
-    )
-    with TemporaryDirectory() as folder, atomic_path(path) as draft:
-        wfdb.write_annotations(Path(folder, _PLAIN_NAME), beats)
-        draft.write_bytes(Path(folder, _PLAIN_NAME).read_bytes())
+    with atomic_path(path) as draft:
+        draft.write_bytes(_encode_wfdb(samples[order].astype(np.int64), symbols[order], fs))
+
+
+def _encode_wfdb(samples: NDArray[np.int64], symbols: NDArray[np.str_], fs: float) -> bytes:
+    """Each mark is a word of its code and the samples since the last. wfdb is slow to import for this."""
+    note = f"## time resolution: {float(fs)!r}".removesuffix(".0").encode()
+    words = array("H", [_CODES['"'] << 10, _AUX << 10 | len(note)])
+    words.extend(np.frombuffer(note + b"\0" * (len(note) % 2), "<u2").tolist())
+    for step, symbol in zip(np.diff(samples, prepend=0).tolist(), symbols.tolist(), strict=True):
+        while step >= 1 << 10:
+            skipped = min(step, 2**31 - 1)
+            words.extend([_SKIP << 10, *divmod(skipped, 1 << 16)])
+            step -= skipped
+        words.append(_CODES[symbol] << 10 | step)
+    return np.array(words, "<u2").tobytes() + _END_OF_FILE
 
 
 def _check_rate(fs: float) -> None:

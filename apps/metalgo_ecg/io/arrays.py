@@ -11,9 +11,7 @@ from metalgo.errors import InputError
 from metalgo_ecg.io.channels import Leads, choose_leads
 from metalgo_ecg.io.columns import Column, lead_names, stack_rows
 from metalgo_ecg.io.rates import check_given_rate
-from metalgo_ecg.io.recording import Recording
-
-MOST_LEADS = 256
+from metalgo_ecg.io.recording import MOST_LEADS, Recording
 
 
 def as_recording(signal: ArrayLike, fs: float, *, leads: Leads = None) -> Recording:

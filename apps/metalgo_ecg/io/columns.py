@@ -20,6 +20,11 @@ class Column:
     def is_numeric(self) -> bool:
         return self.values.dtype.kind in "iuf"
 
+    @property
+    def is_empty(self) -> NDArray[np.bool_]:
+        """For each cell. NaN stands for an empty one in text too."""
+        return np.asarray(self.values != self.values)
+
 
 def lead_names(columns: Sequence[Column]) -> list[str]:
     return [column.name or f"signal {index}" for index, column in enumerate(columns)]

@@ -21,6 +21,7 @@ from metalgo_ecg.io.rates import settle_rate
 from metalgo_ecg.io.recording import Recording
 from metalgo_kit.failures import COPY_AGAIN, parsing, reading
 
+_RECORDS_AT_ONCE = 4096
 # The fields of the header, with their widths in bytes.
 _FILE_FIELDS = {
     "version": 8, "patient": 80, "recording": 80, "date": 8, "time": 8, "header_bytes": 8, "kind": 44,
@@ -149,8 +150,13 @@ def _onsets(layout: _Layout) -> NDArray[np.float64]:
     """Return the second at which each data record starts; only the first, if the file has no pauses."""
     if layout.timekeeper is None:
         return np.zeros(1)
-    notes = np.asarray(layout.data())[: None if layout.has_pauses else 1, layout.timekeeper.span]
-    return np.array([float(note.tobytes().partition(b"\x14")[0].strip(b"\0") or 0) for note in notes])
+    onsets, count = [], layout.records if layout.has_pauses else 1
+    for first in range(0, count, _RECORDS_AT_ONCE):  # a map that lived on would bring the whole file in
+        notes = np.asarray(layout.data())[
+            first : min(first + _RECORDS_AT_ONCE, count), layout.timekeeper.span
+        ]
+        onsets += [float(note.tobytes().partition(b"\x14")[0].strip(b"\0") or 0) for note in notes]
+    return np.array(onsets)
 
 
 def _read_samples(layout: _Layout, signals: list[_Signal], start: int, stop: int) -> NDArray[Any]:

@@ -6,20 +6,29 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from metalgo.errors import InputError
-from metalgo_ecg.io.assembly import assemble
+from metalgo_ecg.io.assembly import assemble, find_roles, timed
+from metalgo_ecg.io.blocks import BLOCK_CHARACTERS, BlockSource, LongText, filled_rows
 from metalgo_ecg.io.channels import Leads
 from metalgo_ecg.io.columns import Column
+from metalgo_ecg.io.gaps import Gaps
 from metalgo_ecg.io.rates import RATE_NAME, is_supported, only_rate
 from metalgo_ecg.io.recording import Recording
 from metalgo_ecg.io.stamps import is_counter, is_time
-from metalgo_ecg.io.tables import read_table
+from metalgo_ecg.io.tables import in_use, read_table
+from metalgo_ecg.io.timing import Timing, joined_timing
 from metalgo_kit.failures import COPY_AGAIN, parsing
 
+Columns = dict[int, Column]  # by position
+
+_SHORT_BYTES = 4 * BLOCK_CHARACTERS  # a file up to this size is parsed once, and kept
+_MOST_BYTES_ACROSS = 50_000_000  # in a file with a lead on each line, which is parsed whole
+_SEAM_ROWS = 2048  # on either side of where two blocks meet, that the timing of both sees
 _VALUE = r"(?P<value>\d+(?:[.,]\d+)?)\s*(?P<kilo>k)?"
 _NAMED_RATE = re.compile(
     rf"(?<!\w)(?<!heart )(?<!pulse )(?:{RATE_NAME.pattern})(?!\w)"
@@ -35,26 +44,68 @@ _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?( ?[+-]\d\d:?
 
 
 def open_text(path: Path, fs: float | None, leads: Leads) -> Recording:
+    size = path.stat().st_size
+    if size > _SHORT_BYTES and (text := LongText.of(path)):
+        return _open_long(path, text, fs, leads)
+    if size > _MOST_BYTES_ACROSS:
+        raise InputError(
+            f"text of over {_MOST_BYTES_ACROSS / 1e6:.0f} MB must have a sample on each line, and these "
+            f"{size / 1e6:,.0f} MB do not; export it so, or as EDF"
+        )
     table = read_table(path.read_bytes())
-    if not table.columns:
+    columns, rate, start = _described(table.preamble, dict(enumerate(table.columns)))
+    filled = filled_rows(columns, _filled_in(columns))
+    return assemble(path, list(filled.values()), fs, leads, stated_rate=rate, start=start)
+
+
+def _open_long(path: Path, text: LongText, fs: float | None, leads: Leads) -> Recording:
+    """Go through the file once, to check it and to find its rate and gaps. Only those are kept."""
+    parsed = text.blocks()
+    head = next(parsed)
+    named, rate, start = _described(text.layout.preamble, in_use(head[1]))
+    filled_in, positions = _filled_in(named), list(named)
+    roles = find_roles(list(filled_rows(named, filled_in).values()), leads)
+
+    timings: list[Timing] = []
+    blocks, rows, settled = [], [], 0
+    seen = [replace(column, values=column.values[:0]) for column in named.values()]
+    for block, columns in chain([head], parsed):
+        own = filled_rows(columns, filled_in)
+        seen = [
+            replace(column, values=np.concatenate([column.values[-2 * _SEAM_ROWS :], own[at].values]))
+            for column, at in zip(seen, positions, strict=True)
+        ]
+        blocks.append(block)
+        rows.append(len(own[positions[0]].values))
+        first = sum(rows) - len(seen[0].values)
+        try:
+            timing = roles.timing(seen)
+        except InputError as error:
+            raise InputError(f"counting from data row {first + 1:,}, {error}") from error
+        if timings:  # each has the say on its own side of the seam
+            timings[-1] = replace(timings[-1], gaps=timings[-1].gaps.between(0, settled))
+        gaps = Gaps(timing.gaps.before + first, timing.gaps.missing)
+        timings.append(replace(timing, gaps=gaps.between(settled, np.inf)))
+        settled = sum(rows) - _SEAM_ROWS
+    stored = BlockSource(text, blocks, np.cumsum(rows), [positions[at] for at in roles.leads], filled_in)
+    timing = joined_timing(timings, rows)
+    return timed(path, roles, stored, sum(rows), timing, fs, stated_rate=rate, start=start)
+
+
+def _described(preamble: Sequence[str], columns: Columns) -> tuple[Columns, float | None, datetime | None]:
+    """Return the columns, the rate and the start, as the lines above the table tell them."""
+    if not columns:
         raise InputError(f"the file has no rows of numbers; {COPY_AGAIN}")
-    rate: float | None
-    columns = table.columns
-    if any("# OpenSignals" in line for line in table.preamble):
+    if any("# OpenSignals" in line for line in preamble):
         with parsing("OpenSignals file"):
-            columns, rate, start = _open_signals(table.preamble, columns)
-    else:
-        rate, start = _stated_rate(table.preamble), _stated_start(table.preamble)
-    return assemble(path, _without_empty_rows(columns), fs, leads, stated_rate=rate, start=start)
+            return _open_signals(preamble, columns)
+    return columns, _stated_rate(preamble), _stated_start(preamble)
 
 
-def _without_empty_rows(columns: Sequence[Column]) -> Sequence[Column]:
+def _filled_in(columns: Columns) -> list[int]:
     """An empty row is a missing sample, unless a time column or a counter is there to tell."""
-    empty = np.logical_and.reduce([column.values != column.values for column in columns])  # NaN, in text too
-    if not empty.any():
-        return columns
-    filled = [replace(column, values=column.values[~empty]) for column in columns]
-    return filled if any(is_time(column) or is_counter(column) for column in filled) else columns
+    filled = filled_rows(columns, list(columns)).values()
+    return list(columns) if any(is_time(column) or is_counter(column) for column in filled) else []
 
 
 def _stated_rate(lines: Sequence[str]) -> float | None:
@@ -90,9 +141,7 @@ def _stated_start(lines: Sequence[str]) -> datetime | None:
     return None
 
 
-def _open_signals(
-    lines: Sequence[str], columns: Sequence[Column]
-) -> tuple[list[Column], float, datetime | None]:
+def _open_signals(lines: Sequence[str], columns: Columns) -> tuple[Columns, float, datetime | None]:
     """Name the columns after their sensors, which the JSON header of BITalino and biosignalsplux lists."""
     header = next(line for line in lines if "{" in line)
     devices = list(json.loads(header[header.index("{") : header.rindex("}") + 1]).values())
@@ -100,11 +149,11 @@ def _open_signals(
     for device in devices:
         sensors = dict(zip(device["label"], device["sensor"], strict=False))
         names += [f"{sensors[name]} {name}" if name in sensors else name for name in device["column"]]
-    kept = [
-        replace(column, name=name)
-        for column, name in zip(columns, names, strict=True)
+    kept = {
+        at: replace(column, name=name)
+        for (at, column), name in zip(columns.items(), names, strict=True)
         if not re.fullmatch(r"[IO]\d|DI", name)  # digital inputs and outputs
-    ]
+    }
     start = None
     with suppress(KeyError, ValueError):
         start = datetime.strptime(f"{devices[0]['date']} {devices[0]['time']}", "%Y-%m-%d %H:%M:%S.%f")

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from metalgo.errors import InputError
@@ -54,6 +55,17 @@ def open_recording(path: StrPath, *, fs: float | None = None, leads: Leads = Non
     if given is not None and not agree(given, recording.fs):
         warnings.warn(f"{file}: using the file's own rate, {recording.fs:g} Hz, not {given:g}", stacklevel=2)
     return recording
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How recordings are opened."""
+
+    fs: float | None = None
+    leads: Leads = None
+
+    def open(self, path: Path) -> Recording:
+        return open_recording(path, fs=self.fs, leads=self.leads or None)
 
 
 def main_file(path: Path) -> Path:

@@ -23,6 +23,11 @@ class Gaps:
     def none(cls) -> Self:
         return cls(np.empty(0, np.int64), np.empty(0, np.int64))
 
+    def between(self, first: float, stop: float) -> "Gaps":
+        """Those before the stored samples from `first` to before `stop`."""
+        kept = (self.before >= first) & (self.before < stop)
+        return Gaps(self.before[kept], self.missing[kept])
+
     def positions(self, stored: NDArray[np.int64]) -> NDArray[np.int64]:
         """Return where stored samples lie once the gaps are opened."""
         shifts: NDArray[np.int64] = np.r_[0, self.missing.cumsum()]

@@ -15,6 +15,9 @@ from metalgo.errors import InputError
 Source = Callable[[int, int], NDArray[Any]]
 """Gives the samples from `start` to before `stop`, as (leads, samples) of any real type."""
 
+MOST_LEADS = 256
+_MOST_DAYS = 62
+_SAMPLES_AT_ONCE = 12_000_000
 _PROBE_SAMPLES = 16_384
 _LARGEST_OFFSET = 2**14  # in typical deflections; float32 then still has ten bits for one
 _LARGEST_EXPONENT = 9
@@ -43,10 +46,21 @@ class Recording:
     def __post_init__(self) -> None:
         if self.length <= 0:
             raise InputError("a recording needs at least one sample, and this has none; export it again")
+        if (days := self.duration_s / 86_400) > _MOST_DAYS:
+            raise InputError(f"a recording may last {_MOST_DAYS} days, and this lasts {days:,.0f}; split it")
+        if len(self.leads) > MOST_LEADS:
+            raise InputError(
+                f"{MOST_LEADS} leads is the most, not {len(self.leads)}; choose some with --lead"
+            )
 
     @property
     def duration_s(self) -> float:
         return self.length / self.fs
+
+    @property
+    def seconds_at_once(self) -> float:
+        """The longest stretch that is sensible to hold in memory."""
+        return max(_SAMPLES_AT_ONCE / (self.fs * len(self.leads)), 60)
 
     def read(self, start: int = 0, stop: int | None = None) -> NDArray[np.float32]:
         """Return a new array (leads, samples), NaN where samples are missing. Bounds act as in a slice.

@@ -30,21 +30,36 @@ class Table:
 
 def read_table(content: bytes) -> Table:
     """Parse the bytes of a text file. Empty cells are NaN."""
-    text = _upright(_decode(content))
+    text = _upright(plain_text(content))
     if (layout := find_layout(text)) is None:
         return Table([line for line in text.splitlines() if line.strip()], [])
+    return Table(layout.preamble, list(in_use(read_columns(text, layout)).values()))
+
+
+def read_columns(text: str, layout: Layout) -> dict[int, Column]:
+    """Return every column of the layout, by position."""
     frame = _parse(_body(text, layout), layout)
     _refuse_stray_numbers(frame, layout)
-    columns = []
+    columns = {}
     for index, (name, unit) in enumerate(zip(layout.names, layout.units, strict=False)):
         cells, style = frame[index], layout.styles.get(index)
-        if name or cells.notna().any():
-            values = cells.to_numpy() if style is None else _numbers(cells, style, text)
-            columns.append(Column(name, values, unit))
-    return Table(layout.preamble, columns)
+        columns[index] = Column(
+            name, cells.to_numpy() if style is None else _numbers(cells, style, text), unit
+        )
+    return columns
 
 
-def _decode(content: bytes) -> str:
+def in_use(columns: dict[int, Column]) -> dict[int, Column]:
+    return {at: column for at, column in columns.items() if column.name or not column.is_empty.all()}
+
+
+def is_row(line: str, layout: Layout) -> bool:
+    """Whether a line has a value by which to tell that it is a row."""
+    cells = split(line, layout.separator)
+    return line[:1] != "#" and not _is_remark(line, layout) and cells[layout.key] not in MISSING
+
+
+def plain_text(content: bytes) -> str:
     text = decode(content)
     for spelling, plain in _PLAIN_SPELLINGS.items():
         text = text.replace(spelling, plain)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from metalgo.errors import InputError
 from metalgo_ecg.io.columns import Column
 from metalgo_ecg.io.gaps import Gaps
-from metalgo_ecg.io.rates import is_supported, roundings
+from metalgo_ecg.io.rates import agree, is_supported, roundings
 from metalgo_ecg.io.stamps import epoch_start, is_named_count, read_clock, unit_s, unwrap
 
 Floats = NDArray[np.float64]
@@ -46,6 +46,26 @@ def find_timing(times: Sequence[Column], counters: Sequence[Column]) -> Timing:
     for column in counters:
         return Timing(gaps=_skipped_counts(column.values.astype(np.float64)), start=start)
     return Timing(gaps=found[0].gaps, start=start) if found else Timing()
+
+
+def joined_timing(parts: Sequence[Timing], rows: Sequence[int]) -> Timing:
+    """Put together the timings of a file's parts. Their gaps count rows from the start of the file."""
+    gaps = Gaps(
+        np.concatenate([part.gaps.before for part in parts]),
+        np.concatenate([part.gaps.missing for part in parts]),
+    )
+    rated = [(part.rate, count) for part, count in zip(parts, rows, strict=True) if part.rate]
+    if not rated:
+        return Timing(None, gaps, parts[0].start)
+    rates, counts = np.array(rated).T
+    if not agree(rates.min(), rates.max()):
+        raise InputError(
+            f"the time column must advance evenly, but its rate goes from {rates.min():g} to "
+            f"{rates.max():g} Hz; split the file where it changes"
+        )
+    return Timing(
+        _roundest(float(counts.sum() / (counts / rates).sum()), tolerance=1e-9), gaps, parts[0].start
+    )
 
 
 def _from_stamps(column: Column) -> Timing:

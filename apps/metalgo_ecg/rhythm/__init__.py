@@ -2,6 +2,15 @@
 
 from metalgo_ecg.rhythm.classification import Rhythm, classify
 from metalgo_ecg.rhythm.evaluation import LAYOUT, compare_files, fit_files, labelled_records
-from metalgo_ecg.rhythm.profiles import load_profile
+from metalgo_ecg.rhythm.profiles import load_profile, set_up
 
-__all__ = ["LAYOUT", "Rhythm", "classify", "compare_files", "fit_files", "labelled_records", "load_profile"]
+__all__ = [
+    "LAYOUT",
+    "Rhythm",
+    "classify",
+    "compare_files",
+    "fit_files",
+    "labelled_records",
+    "load_profile",
+    "set_up",
+]

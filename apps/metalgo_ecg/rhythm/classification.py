@@ -1,23 +1,25 @@
 """Classifying the rhythm of a recording."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from metalgo import Profile, Run
-from metalgo.arrays import Floats
+from metalgo.arrays import Floats, Objects, objects
 from metalgo_ecg.detection import Beats
 from metalgo_ecg.io import Recording
-from metalgo_ecg.rhythm.engines import Case
+from metalgo_ecg.marks import covered, joined
+from metalgo_ecg.rhythm.engines import ENGINES, cases
 from metalgo_ecg.rhythm.persistence import af_evidence, persistent
 from metalgo_ecg.rhythm.profiles import shipped_profile
-from metalgo_ecg.rhythm.spans import af_spans, joined, overlaps
+from metalgo_ecg.rhythm.spans import af_spans
 from metalgo_ecg.rhythm.task import TASK
-from metalgo_ecg.rhythm.ventricular import ventricular_spans
 from metalgo_ecg.rhythm.windows import WHOLE_S, parts, window_edges
 
 _NOTABLE_SHARE = 0.1  # of a long record's readable windows
+_NOTABLE_AF_S = 360  # in a record of any length
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Rhythm:
         labels: for each window.
         af: (n, 2), the start and end in seconds of atrial fibrillation or flutter.
         ventricular: the same for ventricular flutter or fibrillation, whose windows and record are other.
+        opinions: each engine's own label for each window.
     """
 
     label: str
@@ -37,38 +40,53 @@ class Rhythm:
     labels: NDArray[np.str_] = field(repr=False)
     af: Floats
     ventricular: Floats
+    opinions: Mapping[str, NDArray[np.str_]] = field(repr=False)
 
 
 def classify(recording: Recording, beats: Beats, *, profile: Profile | None = None) -> Rhythm:
     """Label each window and the record. A window with under four beats in a row is noisy.
 
-    A record of up to 65 s is judged whole. A longer one is noisy if most windows are, and otherwise af, or
-    else other, if a tenth of its readable windows are. In a longer one, AF is decided from the engines' own
-    odds of it over neighbouring windows, and the profile's default pattern labels the rest.
+    A record of up to 65 s is judged whole. A longer one is af if it has six minutes of that. Otherwise it
+    is noisy if most windows are, or af, or else other, if a tenth of its readable windows are. In a longer
+    one, AF is decided from the engines' own odds of it over neighbouring windows, and the profile's default
+    pattern labels the rest. A pause is other, not noisy.
     """
     profile, edges = profile or shipped_profile(), window_edges(recording.duration_s)
     tables, spans = [], []
     for part in parts(recording):
         tables.append(part.features(beats))
-        found = ventricular_spans(part.signal, profile.settings["ventricular"]) + part.origin_s
-        found = np.clip(found, part.edges_s[0], part.edges_s[-1])
-        spans.append(found[found[:, 1] > found[:, 0]])
-    labels = _judge(np.concatenate(tables), profile, in_sequence=recording.duration_s > WHOLE_S)
+        spans.append(part.ventricular(profile.settings["ventricular"]))
+    run = _run(np.concatenate(tables), recording, edges, profile)
+    labels = _judge(run, profile, in_sequence=recording.duration_s > WHOLE_S)
     ventricular = joined(np.concatenate(spans))
-    labels[overlaps(edges, ventricular)] = "other"
-    if len(ventricular):
+    labels[(covered(edges, ventricular) > 0) | ((labels == "noisy") & (covered(edges, beats.quiet) > 0))] = (
+        "other"
+    )
+    af = af_spans(edges, labels == "af", beats.times_s)
+    if np.diff(af).sum() >= _NOTABLE_AF_S:
+        label = "af"
+    elif len(ventricular):
         label = "other"
     elif len(labels) > 1 and recording.duration_s <= WHOLE_S:
-        label = str(_judge(part.features(beats, edges[[0, -1]]), profile)[0])
+        ends = edges[[0, -1]]
+        label = str(_judge(_run(part.features(beats, ends), recording, ends, profile), profile)[0])
     else:
         label = _prevailing(labels)
-    return Rhythm(label, edges, labels, af_spans(edges, labels == "af", beats.times_s), ventricular)
+    opinions = {engine.name: _labels(run, run.ask(engine)) for engine in ENGINES}
+    return Rhythm(label, edges, labels, af, ventricular, opinions)
 
 
-def _judge(features: Floats, profile: Profile, *, in_sequence: bool = False) -> NDArray[np.str_]:
-    run = Run([Case(row, profile.settings["models"]) for row in features], TASK)
-    labels = TASK.decisions(run.ask(profile.settings["default"])).astype(str)
-    labels = np.where(np.isnan(features[:, 0]), "noisy", labels).astype("U6")
+def _run(features: Floats, recording: Recording, edges_s: Floats, profile: Profile) -> Run:
+    return Run(cases(features, profile.settings["models"], recording, edges_s), TASK)
+
+
+def _labels(run: Run, outputs: Objects) -> NDArray[np.str_]:
+    too_few_beats = [np.isnan(case.features[0]) for case in run.items]
+    return np.where(too_few_beats, "noisy", TASK.decisions(outputs).astype(str)).astype("U6")
+
+
+def _judge(run: Run, profile: Profile, *, in_sequence: bool = False) -> NDArray[np.str_]:
+    labels = _labels(run, objects(run.result(profile.settings["default"])))
     if in_sequence:
         readable = labels != "noisy"
         labels[labels == "af"] = "other"

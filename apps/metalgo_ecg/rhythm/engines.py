@@ -1,20 +1,24 @@
 """The rhythm engines: small networks on different views of a window, and boosted trees on all of it."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 
-from metalgo import Run
+from metalgo import EngineError, Failure, Run
 from metalgo.arrays import Floats, Integers
+from metalgo.engines import attempt
 from metalgo.models import BoostedTrees
 from metalgo.run import Batch
+from metalgo_ecg.conditioning import first_live_lead
+from metalgo_ecg.io import Recording
 from metalgo_ecg.rhythm.features import EVERYTHING, QUALITY, SHAPE, TIMING
 
 CLASSES = ("normal", "af", "other", "noisy")
+NAMES = dict(zip(("n", "a", "o", "~", *CLASSES), CLASSES * 2, strict=True))  # as labels may be spelled
 Models = Mapping[str, Sequence[Any]]  # each engine's arrays or trees, as a profile holds them
 
 
@@ -24,6 +28,31 @@ class Case:
 
     features: Floats
     models: Models
+    window: tuple[Recording, float, float] | None = None  # its start and end in seconds, for outside engines
+
+
+def cases(features: Floats, models: Models, recording: Recording, edges_s: Floats) -> list[Case]:
+    return [
+        Case(row, models, (recording, *span)) for row, span in zip(features, pairwise(edges_s), strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class FunctionClassifier:
+    """A user's `function(signal, fs)`, which gets one lead of a window and names its rhythm."""
+
+    name: str
+    function: Callable[[Any, float], Any]
+
+    def __call__(self, items: Batch, run: Run) -> list[str | Failure]:
+        return [attempt(self.name, self._rhythm, *case.window) for case in items]
+
+    def _rhythm(self, recording: Recording, start_s: float, stop_s: float) -> str:
+        raw = recording.read(round(start_s * recording.fs), round(stop_s * recording.fs))
+        said = self.function(first_live_lead(raw), recording.fs)
+        if (rhythm := NAMES.get(str(said).lower())) is None:
+            raise EngineError(f"it must return one of {', '.join(CLASSES)}, not {said!r:.40}")
+        return rhythm
 
 
 @dataclass(frozen=True)

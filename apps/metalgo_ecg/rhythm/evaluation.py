@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from metalgo import Comparison, Engine, InputError, Profile, UsageError
-from metalgo.architect.deployment import Redeployment, redeploy
+from metalgo import Comparison, Engine, InputError, UsageError
+from metalgo.architect.deployment import Redeployment, redeploy, with_newcomers
+from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.architect.setup import Setup
 from metalgo.evaluate.comparison import Row, assess
 from metalgo.evaluate.evidence import Evidence
@@ -19,15 +20,13 @@ from metalgo.files import StrPath
 from metalgo_ecg import profiles as beat_profiles
 from metalgo_ecg.detection import find_beats
 from metalgo_ecg.io import Recording
-from metalgo_ecg.rhythm.engines import CLASSES, ENGINES, Case, Models
-from metalgo_ecg.rhythm.profiles import shipped_profile
+from metalgo_ecg.rhythm.engines import CLASSES, NAMES, cases
 from metalgo_ecg.rhythm.task import TASK, designs, f1
-from metalgo_ecg.rhythm.windows import record_features
+from metalgo_ecg.rhythm.windows import record_edges, record_features
 from metalgo_kit.comparisons import Layout
 from metalgo_kit.labelled import Labelled, observe_files
 
 Opener = Callable[[Path], Recording]
-_NAMES = dict(zip(("n", "a", "o", "~", *CLASSES), CLASSES * 2, strict=True))
 
 
 def _f1(name: str, row: Row) -> float:
@@ -52,7 +51,7 @@ def labelled_records(data: StrPath | Iterable[StrPath]) -> Labelled[str]:
         except (OSError, UnicodeError, csv.Error) as error:
             raise UsageError(f"cannot read {table}; it should have the columns record,rhythm") from error
         for number, (name, *rest) in enumerate(rows):
-            if label := _NAMES.get("".join(rest[:1]).strip().lower()):
+            if label := NAMES.get("".join(rest[:1]).strip().lower()):
                 path = table.parent / name.strip()
                 truths[path if path.is_file() else Path(f"{path}.hea")] = label
             elif number:
@@ -68,15 +67,16 @@ def labelled_records(data: StrPath | Iterable[StrPath]) -> Labelled[str]:
 def compare_files(
     files: Labelled[str],
     open_recording: Opener,
-    profile: Profile | None,
+    setup: Setup,
     using: str | None,
     jobs: int | None,
     *,
     quiet: bool = True,
 ) -> Comparison:
     """Measure every engine and pattern, or only `using`. Each window of a long record takes its label."""
-    setup = Setup(profile or shipped_profile(), ENGINES)
-    systems: Sequence[Engine] = [setup.system(using)] if using else list(setup.systems.values())
+    systems: Sequence[Engine] = (
+        [setup.system(using)] if using else [*setup.systems.values(), *with_newcomers(setup, designs)]
+    )
     evidence, left_out = _gather(files, open_recording, setup, jobs, quiet)
     return replace(assess(evidence, systems), left_out=left_out)
 
@@ -84,30 +84,31 @@ def compare_files(
 def fit_files(
     files: Labelled[str],
     open_recording: Opener,
-    profile: Profile | None,
+    setup: Setup,
     using: str | None,
     jobs: int | None,
     *,
+    objective: Objective = LEAST_ERROR,
     quiet: bool = True,
 ) -> Redeployment:
     """Choose and fit the pattern that suits these records. The engines themselves stay as they are."""
-    setup = Setup(profile or shipped_profile(), ENGINES)
     setup.system(using)
     evidence, left_out = _gather(files, open_recording, setup, jobs, quiet)
-    result = redeploy(setup, designs, evidence, using=using)
+    result = redeploy(setup, designs, evidence, using=using, objective=objective)
     return replace(result, comparison=replace(result.comparison, left_out=left_out))
 
 
 def _gather(
     files: Labelled[str], open_recording: Opener, setup: Setup, jobs: int | None, quiet: bool
 ) -> tuple[Evidence, dict[str, str]]:
-    job = partial(_observe, open_recording, setup.profile.settings["models"])
+    job = partial(_observe, open_recording, setup)
     observations, left_out = observe_files(job, files, jobs=jobs, quiet=quiet)
     return Evidence.gather(observations, TASK), left_out
 
 
-def _observe(open_recording: Opener, models: Models, path: Path, label: str) -> list[Observation]:
+def _observe(open_recording: Opener, setup: Setup, path: Path, label: str) -> list[Observation]:
     recording = open_recording(path)
     table = record_features(recording, find_beats(recording, beat_profiles.Setup.of(), None))
-    seen = observe(ENGINES, [Case(row, models) for row in table], [label] * len(table), [path] * len(table))
+    items = cases(table, setup.profile.settings["models"], recording, record_edges(recording.duration_s))
+    seen = observe([*setup.engines, *setup.outside], items, [label] * len(table), [path] * len(table))
     return [replace(seen, items=np.full(len(table), None))]  # or each worker would send the models back

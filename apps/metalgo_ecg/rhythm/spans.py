@@ -25,15 +25,3 @@ def af_spans(edges_s: Floats, af: Mask, times_s: Floats) -> Floats:
         return float(at[first + np.argmin(sign * np.cumsum(evidence[first:stop]))])
 
     return np.array([(moved(first, 1), moved(stop, -1)) for first, stop in runs(af)]).reshape(-1, 2)
-
-
-def joined(spans: Floats) -> Floats:
-    """Join sorted spans that touch or overlap."""
-    apart = spans[1:, 0] > spans[:-1, 1]
-    first, last = np.r_[True, apart][: len(spans)], np.r_[apart, True][: len(spans)]
-    return np.column_stack([spans[first, 0], spans[last, 1]])
-
-
-def overlaps(edges_s: Floats, spans: Floats) -> Mask:
-    """Mark the windows that share time with any span."""
-    return np.asarray(((spans[:, 0] < edges_s[1:, None]) & (spans[:, 1] > edges_s[:-1, None])).any(axis=1))

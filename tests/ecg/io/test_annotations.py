@@ -4,6 +4,7 @@ import wfdb
 
 from metalgo.errors import InputError, UsageError
 from metalgo_ecg.io import read_annotations, write_qrs
+from metalgo_ecg.io.beat_lists import SYMBOLS
 
 
 @pytest.mark.parametrize("name", ["a.qrs", ".draft-1.qrs", "é [1] v1.2.Q-1", "no suffix"])
@@ -106,3 +107,13 @@ def test_bare_milliseconds_are_refused_where_the_pulse_shows_it(write):
         read_annotations(write(rows), fs=250)
     assert read_annotations(write(f"sample\n{rows}"), fs=250).times_s[0] == 1.6
     assert read_annotations(write(rows), fs=1000).times_s[0] == 0.4
+
+
+def test_wfdb_reads_every_symbol_and_step_that_is_written(tmp_path):
+    import wfdb
+
+    symbols = [symbol for symbol in SYMBOLS if symbol != "`"]  # it has no code
+    samples = np.cumsum(np.resize([0, 1023, 1024, 70_000, 2**31 + 5], len(symbols))) + 1
+    write_qrs(tmp_path / "all.qrs", samples, 250.25, symbols)
+    marks = wfdb.read_annotations(tmp_path / "all.qrs")
+    assert (marks.sample.tolist(), list(marks.symbol), marks.fs) == (samples.tolist(), symbols, 250.25)
