@@ -48,7 +48,8 @@ def frontier(sizes: Floats, values: Floats) -> Integers:
 def allocate(menu: Menu, budget: float, strategy: Strategy, areas: Floats) -> Integers:
     """Return each image's option. If nothing fits the budget, they are the smallest."""
     if len(areas) == 1:  # there is nothing to share
-        return np.minimum(np.maximum((menu.sizes <= budget).sum(axis=1) - 1, 0), menu.values.argmax(axis=1))
+        affordable = max(int((menu.sizes <= budget).sum()) - 1, 0)
+        return np.array([min(affordable, int(menu.values.argmax()))])
     if strategy == "equal-bytes":
         rates = menu.sizes / areas[:, None]
         return _highest(

@@ -171,7 +171,8 @@ class Job:
         for recipe in (Recipe(codec, scale) for codec in codecs):
             assert recipe.codec
             levels, rows = sorted({*recipe.codec.levels, *also}), []
-            for level in [*levels] or [None]:
+            tried: Sequence[float | None] = levels
+            for level in tried or [None]:
                 data = recipe.codec.encode(small, level or 0, self.settings.effort)
                 scores = (
                     (100, 100) if level is None else self._judge(sample, recipe, level, data, resized=resized)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from metalgo_compress.picture import Picture
 
-_BAND_PIXELS = 4_000_000
+_BAND_PIXELS = 2_000_000
 _BLOCK = 64  # the least side of a cell, and the size of the encoder's blocks
 _ALPHA = b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha\0"
 _ESSENTIAL = 0x80

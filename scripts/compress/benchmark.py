@@ -75,22 +75,18 @@ def speed() -> None:
         for number in range(8):
             Image.fromarray(np.roll(photo, 101 * number, axis=0)).save(folder / f"{number}.jpg", quality=94)
         for paths in (sorted(folder.iterdir())[:1], sorted(folder.iterdir())):
-            options = ["--each", "1MB", "--effort", "fast", "--jobs", "1"]
-            ours = _run(
-                sys.executable,
-                "-m",
-                "metalgo_kit",
-                "compress",
-                "run",
-                *paths,
-                "-o",
-                Path(name, f"out-{len(paths)}"),
-                *options,
-            )
-            theirs = sum(
-                _run("convert", path, "-define", "jpeg:extent=1000000", Path(name, "a.jpg")) for path in paths
-            )
+            ours, theirs = np.median([_race(paths) for _ in range(5)], axis=0)
             print(f"{len(paths)} of {photo.shape}: metalgo {ours:.2f} s, ImageMagick {theirs:.2f} s")
+
+
+def _race(paths: Sequence[Path]) -> tuple[float, float]:
+    command = [sys.executable, "-m", "metalgo_kit", "compress", "run", *paths]
+    with TemporaryDirectory() as out:
+        ours = _run(*command, "-o", out, "--each", "1MB", "--effort", "fast", "--jobs", "1")
+        theirs = [
+            _run("convert", path, "-define", "jpeg:extent=1000000", Path(out, "a.jpg")) for path in paths
+        ]
+    return ours, sum(theirs)
 
 
 def _images(name: str) -> list[Path]:
