@@ -7,11 +7,12 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from metalgo.arrays import Floats, Integers, Mask
 from metalgo.engines import Engine
 from metalgo.task import Scorer
 from metalgo.tasks.classification import Classification
 
-_NUMBER_KINDS = {np.floating: "fiub", np.integer: "iu", np.bool_: "b"}
+_NUMBER_KINDS = {Floats: "fiub", Integers: "iu", Mask: "b"}
 
 
 def check_fields(kind: type, fields: Mapping[str, Any]) -> None:
@@ -40,9 +41,8 @@ def _fits(value: Any, hint: Any) -> bool:
         return isinstance(value, list | np.ndarray) and all(_fits(each, inner[0]) for each in _listed(value))
     if origin is Mapping:
         return isinstance(value, dict) and all(_fits(each, inner[1]) for each in value.values())
-    if origin is np.ndarray:
-        (number,) = get_args(inner[1])
-        return np.asarray(value).dtype.kind in _NUMBER_KINDS[get_origin(number) or number]
+    if hint in _NUMBER_KINDS:
+        return np.asarray(value).dtype.kind in _NUMBER_KINDS[hint]
     return isinstance(value, origin)
 
 
