@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -206,7 +206,9 @@ def _make_draft(process: Callable[[Job], Result], suffixes: Sequence[str], order
         digests = {suffix: digest_file(file) for suffix, file in files.items()}
         remarks = (text.removeprefix(f"{job.path}: ") for text in (*result.warnings, *held))
         figures, warnings = plain(result.figures), list(dict.fromkeys(remarks))
-        entry = Entry(order.name, str(job.path), order.fingerprint, digests, figures, warnings, result.shortfall)
+        entry = Entry(
+            order.name, str(job.path), order.fingerprint, digests, figures, warnings, result.shortfall
+        )
         return _Draft(entry, files, render_blocks(result.blocks) if job.wants_report else "")
     except (Exception, SystemExit) as error:
         return Failed.of(error)

@@ -65,6 +65,7 @@ def _dispatch(arguments: Sequence[str]) -> ExitStatus:
 def _run(command: EntryPoint, arguments: Sequence[str]) -> ExitStatus:
     from cyclopts import App, CycloptsError, Parameter
 
+    from metalgo_kit.invocation import invoked
     from metalgo_kit.terminal import Console
 
     root = App(
@@ -72,11 +73,11 @@ def _run(command: EntryPoint, arguments: Sequence[str]) -> ExitStatus:
         version=version("metalgo"),
         default_parameter=Parameter(negative=()),
         console=Console(),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
     )
     root.command(command.load(), name=command.name)
     try:
-        return ExitStatus(root(arguments, print_error=False, exit_on_error=False) or ExitStatus.DONE)
+        function, bound, _ = root.parse_args(arguments, print_error=False, exit_on_error=False)
     except CycloptsError as error:
         raise UsageError(str(error)) from error
+    with invoked(bound.arguments.values()):
+        return ExitStatus(function(*bound.args, **bound.kwargs) or ExitStatus.DONE)

@@ -9,9 +9,15 @@ from metalgo.errors import GoalError, MetalgoError, UsageError
 
 _REMEDIES = {
     errno.ENOSPC: "free some space and run the command again",
+    errno.EDQUOT: "free some space and run the command again",
+    errno.EFBIG: "raise the limit on the size of files, or write elsewhere",
     errno.EACCES: "check the permissions",
     errno.EROFS: "choose a folder that can be written",
 }
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which stops a command as Ctrl-C does."""
 
 
 class ExitStatus(IntEnum):
@@ -22,10 +28,13 @@ class ExitStatus(IntEnum):
     USAGE = 2
     GOAL_NOT_MET = 3
     INTERRUPTED = 130
+    TERMINATED = 143
 
     @classmethod
     def of(cls, error: BaseException) -> "ExitStatus":
         match error:
+            case Terminated():
+                return cls.TERMINATED
             case KeyboardInterrupt():
                 return cls.INTERRUPTED
             case GoalError():

@@ -49,9 +49,8 @@ def observe_files(
 ) -> tuple[list[Observation], dict[str, str]]:
     """Return the observations of all inputs in order, and the cause for each input that gave none."""
     pairs = list(files.truths.items())
-    results = dict(
-        as_completed(partial(_or_cause, observe), pairs, jobs=jobs, label="Running engines", quiet=quiet)
-    )
+    work = partial(_or_cause, observe)
+    results = dict(as_completed(work, pairs, jobs=jobs, label="Running engines", quiet=quiet, size=_size))
     observations, left_out = [], {}
     for index, (path, _) in enumerate(pairs):
         if isinstance(result := results[index], list):
@@ -63,10 +62,17 @@ def observe_files(
     return observations, left_out
 
 
+def _size(pair: tuple[Path, Any]) -> int:
+    try:
+        return pair[0].stat().st_size
+    except OSError:  # reading it will say why
+        return 0
+
+
 def _or_cause(
     observe: Callable[..., Sequence[Observation]], pair: tuple[Path, Any]
 ) -> list[Observation] | str:
     try:
         return list(observe(*pair))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return explain(error)

@@ -1,31 +1,27 @@
-"""Calling a function on many items, in worker processes where that helps."""
+"""Calling a function on many items: in this process, in worker processes, or on a cluster."""
 
 import os
 import signal
 import sys
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from itertools import islice
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from metalgo.errors import MetalgoError
-from metalgo_kit.streams import prepare_streams
+from metalgo_kit.streams import warn
 from metalgo_kit.terminal import with_progress
+from metalgo_kit.workers import Answer, WorkerDied, answer, call, start_worker
+
+__all__ = ["WorkerDied", "as_completed", "parallel_map", "shared_folder"]
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-
-class WorkerDied(MetalgoError):
-    """The process that worked on an item crashed or was killed, and again when the item ran alone."""
-
-    def __init__(self) -> None:
-        super().__init__("its worker process died; check that the input is sound and fits in memory")
 
 
 def parallel_map(
@@ -47,12 +43,45 @@ def parallel_map(
 
 
 def as_completed(
-    function: Callable[[T], R], items: Sequence[T], *, jobs: int | None, label: str, quiet: bool
+    function: Callable[[T], R],
+    items: Sequence[T],
+    *,
+    jobs: int | None,
+    label: str,
+    quiet: bool,
+    size: Callable[[T], float] = lambda item: 0,
 ) -> Iterator[tuple[int, R | WorkerDied]]:
-    """Yield each item's index and result as it is ready. An exception in `function` ends the whole run."""
-    workers = min(jobs or _cores(), len(items)) if len(items) > 1 else 1
-    results = _in_workers(function, items, workers) if workers > 1 else _in_process(function, items, jobs)
-    return with_progress(results, len(items), label, quiet=quiet)
+    """Yield each item's index and result as it is ready. An exception in `function` ends the whole run.
+
+    Workers take the items of greatest `size` first, so that none is left alone with a long one at the end.
+    Under `--scheduler` or `joblib.parallel_config(backend="dask")` the workers are those of the cluster.
+    """
+    largest_first = dict(sorted(enumerate(items), key=lambda pair: -size(pair[1])))
+    if client := _cluster():
+        from metalgo_kit.cluster import on_cluster
+
+        answers = on_cluster(client, function, largest_first, jobs)
+    elif len(items) > 1 and (workers := min(jobs or _cores(), len(items))) > 1:
+        answers = _in_workers(function, largest_first, workers)
+    else:
+        answers = _in_process(function, items, jobs)
+    for index, result, remarks in with_progress(answers, len(items), label, quiet=quiet):
+        for remark in remarks:
+            warn(remark)
+        yield index, result
+
+
+def shared_folder() -> Path | None:
+    """Where to make temporary files that workers use too. None means that the system's place will do."""
+    return Path.cwd() if _cluster() else None
+
+
+def _cluster() -> Any:
+    if "distributed" not in sys.modules:  # then nobody has a client, and the import is spared
+        return None
+    from metalgo_kit.cluster import active_client
+
+    return active_client()
 
 
 def _cores() -> int:
@@ -61,50 +90,45 @@ def _cores() -> int:
     return int(cpu_count())
 
 
-def _in_process(function: Callable[[T], R], items: Sequence[T], jobs: int | None) -> Iterator[tuple[int, R]]:
+def _in_process(function: Callable[[T], R], items: Sequence[T], jobs: int | None) -> Iterator[Answer[R]]:
     with threadpool_limits(jobs):
         for index, item in enumerate(items):
-            yield _call(function, index, item)
+            yield Answer(index, call(function, item))
 
 
-def _in_workers(
-    function: Callable[[T], R], items: Sequence[T], workers: int
-) -> Iterator[tuple[int, R | WorkerDied]]:
+def _in_workers(function: Callable[[T], R], pending: dict[int, T], workers: int) -> Iterator[Answer[R]]:
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    pending = dict(enumerate(items))
     while pending:
         try:
-            for index, result in _in_pool(function, pending.copy(), workers):
-                del pending[index]
-                yield index, result
+            for done in _in_pool(function, pending.copy(), workers):
+                del pending[done.place]
+                yield done
         except TerminatedWorkerError:
             # One death ends the whole pool. The oldest items were running: alone, each shows if it was why.
             for index in list(islice(pending, workers)):
                 try:
                     yield from _in_pool(function, {index: pending.pop(index)}, workers)
                 except TerminatedWorkerError:
-                    yield index, WorkerDied()
+                    yield Answer(index, WorkerDied())
 
 
-def _in_pool(function: Callable[[T], R], items: Mapping[int, T], workers: int) -> Iterator[tuple[int, R]]:
+def _in_pool(function: Callable[[T], R], items: Mapping[int, T], workers: int) -> Iterator[Answer[R]]:
     from joblib import Parallel, delayed, parallel_config
 
-    with parallel_config("loky", inner_max_num_threads=1, initializer=_start_worker, initargs=(os.getpid(),)):
+    # joblib replaces a worker that has grown, as after a large input. No work is lost by that.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+    home = (os.getpid(), str(Path.cwd()))
+    with parallel_config("loky", inner_max_num_threads=1, initializer=start_worker, initargs=home):
         pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
     with _interrupts_ignored():
-        results = pool(delayed(_call)(function, index, item) for index, item in items.items())
+        answers = pool(delayed(answer)(function, index, item) for index, item in items.items())
     try:
-        for index, result in results:  # noqa: UP028 (`yield from` would close `results` unfiltered)
-            yield index, result
+        for done in answers:  # noqa: UP028 (`yield from` would close `answers` unfiltered)
+            yield done
     finally:
         with warnings.catch_warnings(action="ignore"):  # stopping early, joblib warns of unused results
-            results.close()
-
-
-def _call(function: Callable[[T], R], index: int, item: T) -> tuple[int, R]:
-    with redirect_stdout(sys.stderr):  # what an engine prints is not the command's result
-        return index, function(item)
+            answers.close()
 
 
 @contextmanager
@@ -118,18 +142,3 @@ def _interrupts_ignored() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
-
-
-def _start_worker(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not pass this on from the parent
-    os.environ.setdefault("PYTHONFAULTHANDLER", "")  # a crash is reported by name, not as a stack dump
-    prepare_streams()
-    if os.name == "posix":
-        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    """Otherwise the workers of a killed command work on, and hold its pipes open for minutes."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)

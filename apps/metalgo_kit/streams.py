@@ -7,11 +7,16 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict, is_dataclass
 from typing import IO, Any
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+_shown: dict[str, None] = {}  # this command's warnings, in order
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 def prepare_streams() -> None:
@@ -19,7 +24,8 @@ def prepare_streams() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    warnings.showwarning = lambda message, *where, **details: warn(str(message))
+    warnings.showwarning = _show_warning
+    _shown.clear()
 
 
 def printable(text: str) -> str:
@@ -33,8 +39,11 @@ def say(text: str) -> None:
 
 
 def say_json(result: object) -> None:
-    """Print a result for programs."""
-    say(json.dumps(plain(result), indent=2))
+    """Print a result for programs. It, or each row of a list, gets the command's warnings so far."""
+    content = plain(result)
+    for row in content if isinstance(content, list) else [content]:
+        row["warnings"] = list(dict.fromkeys([*row.get("warnings", ()), *_shown]))
+    say(json.dumps(content, indent=2))
 
 
 def note(text: str) -> None:
@@ -43,7 +52,25 @@ def note(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    note(f"warning: {text}")
+    """Print a warning, once however often it arises, and keep it for `say_json`."""
+    if (held := _held.get()) is not None:
+        held.append(text)
+    elif text not in _shown:
+        _shown[text] = None
+        note(f"warning: {text}")
+
+
+@contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Collect warnings, Python's too, instead of printing them."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            yield held
+    finally:
+        _held.reset(token)
 
 
 def complain(text: str) -> None:
@@ -71,6 +98,10 @@ def plain(value: Any) -> Any:
 def silence(stream: IO[str]) -> None:
     """Discard whatever else is written to a stream whose reader has left, so that the work goes on."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _show_warning(message: Warning | str, *where: object, **details: object) -> None:
+    warn(str(message))
 
 
 def _write(stream: IO[str], text: str) -> None:

@@ -18,5 +18,9 @@ def atomic_path(target: StrPath) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):  # a full disk, for one, names no file
+            error.filename = str(target)
+        raise
     finally:
         draft.unlink(missing_ok=True)

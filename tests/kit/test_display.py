@@ -10,7 +10,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from metalgo_kit.report import Details, KeyFigures, Paragraph, Picture, Section, render_blocks, write_report
-from metalgo_kit.streams import say_json
+from metalgo_kit.streams import prepare_streams, say_json
 from metalgo_kit.tables import Table
 from metalgo_kit.terminal import show_table
 
@@ -37,8 +37,9 @@ def test_no_number_is_cut_in_80_columns(capsys, monkeypatch, terminal, count):
 
 
 def test_json_is_strict(capsys):
+    prepare_streams()
     say_json({"score": np.float32("nan"), "beats": np.arange(2)})
-    assert json.loads(capsys.readouterr().out) == {"score": None, "beats": [0, 1]}
+    assert json.loads(capsys.readouterr().out) == {"score": None, "beats": [0, 1], "warnings": []}
 
 
 def test_a_report_shows_all_text_as_text_and_needs_no_other_file(tmp_path):
