@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFile
 
 from metalgo_compress.settings import Effort
 
@@ -102,10 +102,13 @@ def _options(
 
 
 def _optimised(image: Image.Image, *, progressive: bool, **options: Any) -> bytes:
+    # Such a file must fit in Pillow's buffer, whose usual two bytes a pixel the highest levels exceed.
+    usual = ImageFile.MAXBLOCK
+    ImageFile.MAXBLOCK += 5 * (image.width + 16) * (image.height + 16) + len(options["icc_profile"] or b"")
     try:
         return _save(image, optimize=True, progressive=progressive, **options)
-    except OSError:  # Pillow allows an optimised file two bytes a pixel, which noise at a high level exceeds
-        return _search_scans(_save(image, **options))
+    finally:
+        ImageFile.MAXBLOCK = usual
 
 
 def _tables(level: float, shapes: NDArray[np.float64]) -> NDArray[np.int_]:

@@ -13,6 +13,8 @@ from metalgo_compress.encoding import Job, Probe, Recipe, guessed_scores
 from metalgo_compress.plan import Attempt, Step
 
 _LEVELS = np.arange(101.0)
+# Near the top, a JPEG can grow by 3% in a twentieth of a level.
+_FINE_LEVELS = np.r_[np.linspace(0, 95, 1900, endpoint=False), np.linspace(95, 100, 501)]
 _SAFETY = 0.5  # points above the least quality, for predictions
 _OPTIMISM = 0.85  # a lossless codec does better on a whole image than on a patchwork of it
 _UNTOUCHED = 0.01  # the original is worth a little more than a lossless copy
@@ -105,9 +107,7 @@ class Outlook:
         one.
         """
         assert recipe.codec
-        levels = (
-            np.linspace(0, 100, 2001) if not recipe.codec.step else np.arange(0, 100.01, recipe.codec.step)
-        )
+        levels = np.arange(0, 100.001, recipe.codec.step) if recipe.codec.step else _FINE_LEVELS
         sizes, scores, _ = self._curves(recipe, levels)
         good = np.flatnonzero(scores >= self.job.settings.min_quality + _SAFETY)
         fitting = good[sizes[good] <= size]

@@ -69,6 +69,12 @@ def test_a_budget_near_lossless_is_used_for_a_smaller_error(effort):
     assert errors == sorted(errors, reverse=True) and errors[-1] < 0.4
 
 
+def test_noise_near_lossless_is_written_in_silence(capfd):
+    noise = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
+    assert 107_800 <= compress(noise, budget=110_000, effort="fast").size <= 110_000
+    assert not capfd.readouterr().err
+
+
 def test_a_budget_just_under_the_repacked_size_is_met(tmp_path):
     Image.fromarray(data.chelsea()).save(path := Path(tmp_path, "cat.jpg"), quality=97)
     budget = int(0.85 * path.stat().st_size)
