@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
+
 from metalgo import Engine, UsageError
 from metalgo.architect.setup import Setup
 from metalgo_kit.batch import Batch, Job, Result
@@ -77,6 +79,7 @@ def batch_of(order: Order, setup: Setup, using: str | None, settings: Mapping[st
 def _read_page(
     order: Order, system: Engine, known_to_fail: set[str], path: Path, number: int, target: Path
 ) -> None:
+    cv2.setNumThreads(1)  # pages fill the cores, and OpenCV does not heed the usual limit on threads
     page = read_sheet(sheet_of(path, number, redo=order.redo), path, system, order.languages)
     save_page(page, [str(each) for each in page.trace.failures if each.engine not in known_to_fail], target)
 

@@ -82,8 +82,8 @@ class Document:
 
 
 def box_around(words: Iterable[Word]) -> Box | None:
-    corners = [word.corners for word in words if word.corners is not None]
+    corners = [corner for word in words if word.corners is not None for corner in word.corners.tolist()]
     if not corners:
         return None
-    (left, top), (right, bottom) = np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))
-    return max(round(left), 0), max(round(top), 0), round(right), round(bottom)
+    across, down = zip(*corners, strict=True)
+    return max(round(min(across)), 0), max(round(min(down)), 0), round(max(across)), round(max(down))
