@@ -86,7 +86,7 @@ class OutsideEngine:
             labels = np.asarray(
                 self.segmenter(pixels[:, :, 0].copy() if pixels.shape[2] == 1 else pixels.copy())
             )
-        elif source.path in self.segmenter:
+        elif source.path and source.path in self.segmenter:
             if self.name not in plane.stored:
                 file, shape = self.segmenter[source.path], source.pixels.shape[:-1]
                 plane.stored[self.name] = read_maps([file], shape=shape, like=source.geometry)[0].labels

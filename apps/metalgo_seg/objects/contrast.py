@@ -39,7 +39,7 @@ class Contrast:
             colours.append(clean[::step, ::step].reshape(-1, clean.shape[2]).copy())
             greys.append(smooth[::step, ::step].flatten())
             extremes += [smooth.min(), smooth.max()]
-        levels = np.concatenate(greys)
+        levels = np.concatenate(greys, dtype=np.float32)
         sign = -1 if stained or _is_dark_on_bright(levels, min(extremes), max(extremes)) else 1
         low, high = np.percentile(sign * levels, [1, 99.99])
         top = max(sign * level for level in extremes)

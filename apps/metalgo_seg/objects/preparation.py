@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, prod
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metalgo.errors import UsageError
+from metalgo.errors import InputError, UsageError
 from metalgo_seg.objects.contrast import Contrast, Image, grey
 from metalgo_seg.objects.network import INSIDE, SHIPPED, SIZE, UNIT_DIAMETER, Maps, predict
 from metalgo_seg.scene import Scene
@@ -23,6 +23,7 @@ _MOST_ENLARGEMENT = 4
 _PATCH, _PATCHES = 256, 8
 _TILE, _MARGIN = 1400, 64  # in the engines' pixels: the margin is two to five objects wide
 _MOST_REDUCED_TILE = 3000  # in the image's pixels
+_MOST_UNTILED = 50_000_000  # in the engines' pixels, which take about 200 bytes each
 _FIELD, _FIELDS = 2048, 3  # the side and the number of the parts of a large image that tell the diameter
 
 
@@ -34,7 +35,13 @@ def prepare(
     `diameter` is a typical object's, in the image's pixels; by default the network, whose `weights` may be
     another ONNX file, estimates it.
     """
-    return _Preparation.of(image, preset, diameter, weights).scene(WHOLE)
+    whole = _Preparation.of(image, preset, diameter, weights)
+    if (pixels := prod(np.shape(image)[:2]) * whole.scale**2) > _MOST_UNTILED:
+        raise InputError(
+            f"a labelled image is worked on whole, up to {_MOST_UNTILED / 1e6:g} megapixels, and at the "
+            f"engines' scale this one has {pixels / 1e6:.0f}; crop it and its truth"
+        )
+    return whole.scene(WHOLE)
 
 
 def prepare_tiles(

@@ -67,6 +67,8 @@ def test_bad_arguments_are_named():
         prepare(discs(), "nuclei", diameter=0)
     with pytest.raises(UsageError, match="nuclei, stained"):
         prepare(discs(), "cells")
+    with pytest.raises(InputError, match=r"up to 50 megapixels.* has 64; crop"):
+        prepare(np.zeros((2000, 2000), np.uint8), "nuclei", diameter=3)
     with pytest.raises(InputError, match=r"got \(5,\)"):
         prepare(np.zeros(5), "nuclei")
 
