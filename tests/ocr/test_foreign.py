@@ -3,6 +3,7 @@ import math
 import pytest
 
 from metalgo.errors import InputError
+from metalgo_ocr import writers
 from metalgo_ocr.foreign import is_foreign, read_foreign
 from metalgo_ocr.writers.plain import as_json
 
@@ -98,3 +99,20 @@ def test_other_encodings_and_missing_files_are_refused(read, tmp_path):
 
 def test_scans_are_not_foreign():
     assert [is_foreign(name) for name in ("a.HOCR", "a.alto.xml", "a.png")] == [True, True, False]
+
+
+@pytest.mark.parametrize("format", ["hocr", "alto", "json"])
+def test_a_cut_file_is_refused(read, tmp_path, format):
+    writers.write(read("one two three\nfour five six\n" * 9), format, tmp_path / "whole", source=None)
+    whole = (tmp_path / "whole").read_text("utf-8")
+    with pytest.raises(InputError, match="page"):
+        read(whole[: len(whole) // 2])
+
+
+def test_no_entity_is_loaded_from_a_file(read, tmp_path):
+    (secret := tmp_path / "secret").write_text("hidden")
+    entity = f'[<!ENTITY name SYSTEM "{secret.as_uri()}">]>'
+    with pytest.raises(InputError, match="entities"):
+        read(f"<!DOCTYPE alto {entity}" + alto("&name;"))
+    hocr = f'<!DOCTYPE html {entity}<html><body><div class="ocr_page">a &name;</div></body></html>'
+    assert "hidden" not in read(hocr).text

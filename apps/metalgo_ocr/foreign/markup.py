@@ -23,7 +23,7 @@ def read_alto(content: bytes) -> list[Page]:
     try:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
-        raise ValueError(f"damaged ALTO: {error.msg}") from error
+        raise ValueError(f"damaged ALTO: {error.msg}; copy or export it again") from error
     if (definitions := root.getroottree().docinfo.internalDTD) is not None and definitions.entities():
         raise ValueError("ALTO that declares entities is not read; write them out with `xmllint --noent`")
     unit = (root.findtext(".//{*}MeasurementUnit") or "pixel").strip()
@@ -73,6 +73,8 @@ def _lengths(element: Element, names: tuple[str, ...], scale: float) -> list[flo
 
 
 def read_hocr(text: str) -> list[Page]:
+    if "<body" in text and "</body" not in text:  # the parser would close whatever is open, without a word
+        raise ValueError("this hOCR is cut short; copy or export it again")
     # The HTML parser takes XHTML too, and never loads a DTD.
     root = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", no_network=True))
     sheets = [] if root is None else _with_class(root, {"ocr_page"})
