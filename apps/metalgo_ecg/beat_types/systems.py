@@ -20,14 +20,18 @@ from metalgo_ecg.networks import SHIPPED
 
 APP = "ecg-types"
 SHIPPED_PROFILE = SHIPPED / "types.profile"
+_BEATS_AT_ONCE = 10_000  # a run keeps every engine's scores
 
 
 def classify(recording: Recording, beats: Beats, *, profile: Profile | None = None) -> NDArray[np.str_]:
     """Return each beat's AAMI class: N, S, V, F or Q. The first two live leads are used."""
     if not len(beats):
         return np.empty(0, "U1")
-    outputs = Run(describe(recording, beats), TASK).result(set_up(profile).system())
-    return TASK.decisions(objects(outputs)).astype("U1")
+    table, system = describe(recording, beats), set_up(profile).system()
+    parts = np.array_split(table, len(table) // _BEATS_AT_ONCE + 1)
+    return np.concatenate([TASK.decisions(objects(Run(part, TASK).result(system))) for part in parts]).astype(
+        "U1"
+    )
 
 
 def designs(outside: Sequence[Engine]) -> list[Pattern]:
