@@ -13,8 +13,8 @@ from metalgo.files import StrPath
 from metalgo.trace import Record
 from metalgo_ecg.confidence import calibration_table
 from metalgo_ecg.io import Recording, as_recording
-from metalgo_ecg.marks import covered, joined, runs, within
-from metalgo_ecg.pauses import quiet_pauses
+from metalgo_ecg.marks import covered, joined, nearest, runs, within
+from metalgo_ecg.pauses import lone_p_waves, quiet_pauses
 from metalgo_ecg.profiles import Outside, Setup
 from metalgo_ecg.strips import strips
 from metalgo_ecg.task import BeatTask, Found, found_beats
@@ -97,7 +97,7 @@ def find_beats(
     recording: Recording, setup: Setup, using: str | None, span_s: tuple[float, float] | None = None
 ) -> Beats:
     system = setup.system(using)
-    parts, traces, edges, unusable = [], [], [], []
+    parts, traces, edges, unusable, heights = [], [], [], [], []
     tiers: list[Objects] = []
     for strip in strips(recording, span_s=span_s):
         windows = strip.windows
@@ -107,6 +107,7 @@ def find_beats(
             raise EngineError(f"no engine could read this recording ({failures[0]})")
         found = found_beats(windows, outputs)
         parts.append(found._replace(window=found.window + sum(map(len, tiers))))
+        heights.append((found.times_s, strip.heights(found.times_s)))
         traces.append({"conditioning": Record.of_step(strip.seconds, len(windows)), **run.trace})
         tiers.append(run.replay().ask(setup.tiers))
         edges.append(strip.edges_s[:-1])
@@ -115,6 +116,9 @@ def find_beats(
     found, window_edges = Found.join(parts), np.r_[np.concatenate(edges), strip.edges_s[-1]]
     inside = (found.times_s >= window_edges[0]) & (found.times_s < window_edges[-1])
     found = Found._make(column[inside] for column in found)
+    marked_s, marked_heights = np.hstack(heights)
+    is_atrial = lone_p_waves(recording, found.times_s, marked_heights[nearest(found.times_s, marked_s)])
+    found = Found._make(column[~is_atrial] for column in found)
     window_tiers = np.concatenate(tiers)
     confidence = setup.calibration(system.name)(calibration_table(found, window_tiers))
     gaps = joined(np.concatenate(unusable), gap=0.01)  # strips meet at a sample, not at an instant

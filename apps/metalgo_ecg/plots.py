@@ -48,6 +48,7 @@ def overview(analysis: Analysis) -> Figure:
         ]
         below.broken_barh(spans, (place - 0.35, 0.7), color=_INK, linewidth=0.5)
     below.set_yticks(range(len(kinds)), kinds, fontsize=8)
+    below.spines[["top", "left", "right"]].set_visible(bool(kinds))
     below.set(xlim=(start / seconds, stop / seconds), xlabel=f"{unit} from {origin}")
     axes.set_ylabel("beats a minute")
     axes.set_ylim(0, max(120, 1.1 * np.nanmax(rate, initial=0)))

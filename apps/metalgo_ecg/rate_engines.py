@@ -16,9 +16,12 @@ from metalgo_ecg.detection import find_beats
 from metalgo_ecg.io import Recording
 from metalgo_ecg.marks import covered, joined, within
 from metalgo_ecg.networks import SHIPPED, curve_peaks, scan
+from metalgo_ecg.pauses import FAINT
 from metalgo_ecg.profiles import Setup
 from metalgo_ecg.rhythm.profiles import shipped_profile
 from metalgo_ecg.rhythm.windows import Part
+from metalgo_ecg.strips import WINDOW_S
+from metalgo_ecg.usability import step_swings
 
 _MARGIN_S = 3
 _SURE = 0.9
@@ -64,7 +67,8 @@ def _full(recording: Recording, spans: Floats) -> Floats:
     """The full analysis's beats. In ventricular flutter the heart does not count as beating."""
     rates = []
     for start, stop in joined(spans).tolist():
-        beats = find_beats(recording, _setup(), None, (start, stop))
+        around = max(start - WINDOW_S, 0), min(stop + WINDOW_S, recording.duration_s)  # to see a pause's ends
+        beats = find_beats(recording, _setup(), None, around)
         edges = np.r_[spans[within(spans[:, 0], np.array([start, stop])), 0], stop]
         flutter = Part(recording, edges).ventricular(shipped_profile().settings["ventricular"])
         is_fluttering = covered(edges, joined(flutter)) > np.diff(edges) / 2
@@ -88,7 +92,17 @@ def _quick(recording: Recording, spans: Floats) -> Floats:
     times, _ = curve_peaks(survey.curve.ravel(), floor=0.5)
     unseen = np.flatnonzero(uniform_filter1d(survey.presence, 5) <= _SURE) + 0.5
     missing = np.flatnonzero(np.isnan(raw).all(axis=0)) / fs
-    return _trusted_rates(times, spliced, _count(np.sort(np.r_[unseen, missing]), spliced) == 0)
+    is_clear = _count(np.sort(np.r_[unseen, missing]), spliced) == 0
+    # Scaling would make beats of P waves that stand alone.
+    probes = np.linspace(0, max(recording.duration_s - 2, 0), 8)
+    usual = np.quantile([_height(recording, start, start + 2) for start in probes], 0.75)
+    is_faint = np.array([_height(recording, start, stop) < FAINT * usual for start, stop in spans])
+    return _trusted_rates(times, spliced, is_clear & ~is_faint)
+
+
+def _height(recording: Recording, start_s: float, stop_s: float) -> float:
+    raw = recording.read(int(start_s * recording.fs), int(stop_s * recording.fs) + 1)
+    return float(np.fmax.reduce(step_swings(raw, recording.fs), axis=None, initial=0))
 
 
 def _slope(recording: Recording, spans: Floats) -> Floats:

@@ -43,7 +43,9 @@ def recording_blocks(analysis: Analysis, engines: Sequence[Engine]) -> list[Bloc
     types = type_opinions(analysis)
     blocks: list[Block] = [
         KeyFigures({label: figures[name] for name, label in labels.items()}),
-        _picture(analysis.plot(), "Heart rate, over the noise tiers and above the episodes."),
+        _picture(
+            analysis.plot(), "Heart rate, beat by beat. The shading is the noise; any bars are episodes."
+        ),
         *_findings(analysis, types),
         *_by_period(analysis),
     ]
@@ -51,7 +53,7 @@ def recording_blocks(analysis: Analysis, engines: Sequence[Engine]) -> list[Bloc
     for tier, start in _excerpts(beats).items():
         stop = min(start + _EXCERPT_S, analysis.span_s[1])
         figure = plots.excerpt(analysis, start, stop, _marks(analysis, start, stop, engines))
-        caption = f"Tier {tier}, at its most doubtful: the beats in red, and each engine's own marks."
+        caption = f"Noise {tier}, where it left most doubt: the beats in red, and each engine's own marks."
         noise.append(_picture(figure, caption))
     used = [
         (name, int(record.ran.sum()), float(record.seconds.sum())) for name, record in beats.trace.items()

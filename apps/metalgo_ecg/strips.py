@@ -26,7 +26,7 @@ from metalgo_ecg.marks import NO_MARKS, Marks, nearest, within
 from metalgo_ecg.networks import SHIPPED, Scan, curve_peaks, scan
 from metalgo_ecg.quality import window_quality
 from metalgo_ecg.template import Likeness, Template
-from metalgo_ecg.usability import unusable_spans
+from metalgo_ecg.usability import STEPS, step_swings, unusable_spans
 
 WINDOW_S = 5
 MARGIN_S = 2  # an engine's output for a window also holds its marks this far outside
@@ -63,7 +63,8 @@ class Stretch(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Strip:
     """`signal` is conditioned, and begins at `origin_s`, ahead of the first window. `survey` is the quick
-    network's scan of it. Times count from the start of the recording.
+    network's scan of it, and `swings` are in the recording's own unit. Times count from the start of the
+    recording.
     """
 
     recording: Recording
@@ -72,6 +73,7 @@ class Strip:
     edges_s: Floats
     signal: Signal
     survey: Scan
+    swings: Signal
     unusable: Floats
     seconds: float  # that it took to make
     outside_marks: dict[str, Marks] = field(default_factory=dict)
@@ -86,10 +88,13 @@ class Strip:
         raw = live_leads(raw)
         signal = condition(raw, fs)
         survey = scan(networks / "quick.onnx", signal, 0, signal.shape[1] // RATE)
-        unusable = unusable_spans(raw, fs, signal, survey.presence, networks) + first / fs
+        swings = step_swings(raw, fs)
+        unusable = unusable_spans(swings, raw.shape[1] / fs, signal, survey.presence, networks) + first / fs
         # A last window of under a second joins the one before it.
         edges = np.r_[start_s, np.arange(start_s + WINDOW_S, stop_s - 1, WINDOW_S), stop_s]
-        return cls(recording, networks, first / fs, edges, signal, survey, unusable, perf_counter() - started)
+        return cls(
+            recording, networks, first / fs, edges, signal, survey, swings, unusable, perf_counter() - started
+        )
 
     @property
     def length_s(self) -> int:
@@ -112,6 +117,11 @@ class Strip:
     def likeness(self, times_s: Floats) -> Likeness:
         likeness = self._template.compare(times_s - self.origin_s)
         return likeness._replace(times_s=likeness.times_s + self.origin_s)
+
+    def heights(self, times_s: Floats) -> Floats:
+        """Roughly, each beat's height in its largest lead, as recorded."""
+        steps = np.rint((times_s - self.origin_s) * STEPS).astype(int)
+        return np.nan_to_num(self.swings.take([steps - 1, steps], axis=1, mode="clip")).max(axis=(0, 1))
 
     def timed(self, times_s: Floats) -> tuple[Floats, Floats]:
         """Return each beat's correlation with the template, and its final time.

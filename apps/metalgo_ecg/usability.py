@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from metalgo.arrays import Floats, Integers, Mask
+from metalgo.arrays import Floats, Mask
 from metalgo_ecg.conditioning import Signal
 from metalgo_ecg.marks import runs
 from metalgo_ecg.networks import scan
@@ -16,22 +16,27 @@ _SURE = 0.97
 _LONGEST_MIRAGE_S = 20
 
 
-def unusable_spans(raw: Signal, fs: float, signal: Signal, presence: Signal, networks: Path) -> Floats:
-    """Return (start, end) in seconds of each stretch in which every lead is missing, flat or only noise."""
-    steps = len(presence) * STEPS
-    edges = (np.arange(steps) * fs / STEPS).astype(int)
+def step_swings(raw: Signal, fs: float) -> Signal:
+    """Return (leads, steps): how far each lead moves in each step, or NaN where it is missing."""
+    edges = (np.arange(raw.shape[1] * STEPS / fs) * fs / STEPS).astype(int)
     edges = edges[edges < raw.shape[1]]
-    dead = _dead(raw, edges)
-    noise = np.repeat(_only_noise(signal, presence, networks), STEPS)[: len(edges)]
-    spans: Floats = np.minimum(runs(dead | noise) / STEPS, raw.shape[1] / fs)
+    swings: Signal = np.fmax.reduceat(raw, edges, axis=1) - np.fmin.reduceat(raw, edges, axis=1)
+    return swings
+
+
+def unusable_spans(
+    swings: Signal, length_s: float, signal: Signal, presence: Signal, networks: Path
+) -> Floats:
+    """Return (start, end) in seconds of each stretch in which every lead is missing, flat or only noise."""
+    noise = np.repeat(_only_noise(signal, presence, networks), STEPS)[: swings.shape[1]]
+    spans: Floats = np.minimum(runs(_dead(swings[:, : len(noise)]) | noise) / STEPS, length_s)
     return spans
 
 
-def _dead(raw: Signal, edges: Integers) -> Mask:
-    highest, lowest = np.fmax.reduceat(raw, edges, axis=1), np.fmin.reduceat(raw, edges, axis=1)
-    dead: Mask = np.logical_and.reduce(np.isnan(highest))
-    for start, stop in runs(~np.logical_or.reduce(highest > lowest)):
-        if stop - start >= min(_SHORTEST_FLAT_S * STEPS, len(edges)):
+def _dead(swings: Signal) -> Mask:
+    dead: Mask = np.logical_and.reduce(np.isnan(swings))
+    for start, stop in runs(~np.logical_or.reduce(swings > 0)):
+        if stop - start >= min(_SHORTEST_FLAT_S * STEPS, len(dead)):
             dead[start:stop] = True
     return dead
 

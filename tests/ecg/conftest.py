@@ -15,3 +15,13 @@ def resting(samples):
     return open_recording(samples / "resting.hea").read()[0], read_annotations(
         samples / "resting.atr"
     ).times_s
+
+
+@pytest.fixture(scope="session")
+def standstill(resting):
+    """That minute with only the P waves from 19 to 41 s."""
+    signal, times = resting[0].copy(), resting[1]
+    for time in times[(times > 19) & (times < 41)]:
+        start, stop = round((time - 0.07) * 250), round((time + 0.45) * 250)
+        signal[start:stop] = signal[start]
+    return signal

@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 
 from metalgo_ecg import triage, triage_command
+from metalgo_ecg.rate_engines import window_rates
 from metalgo_kit.apps import sample_folder
 
 
 def test_rates_come_from_the_intervals_within_each_window():
     times = np.array([1, 2, 3, 11, 11.5, 19, 25])
     intervals = np.array([1, 1, 8, 0.5, np.nan, 6])
-    np.testing.assert_allclose(
-        triage.window_rates(times, intervals, np.arange(0.0, 31, 10)), [60, 120, np.nan]
-    )
+    np.testing.assert_allclose(window_rates(times, intervals, np.arange(0.0, 31, 10)), [60, 120, np.nan])
 
 
 @pytest.mark.parametrize("scale", [0, 1, np.nan])
@@ -25,3 +24,18 @@ def test_the_command_gives_the_rate(capsys):
     (found,) = json.loads(capsys.readouterr().out)["recordings"]
     assert found["beating_pct"] == 100
     assert found["rate_bpm"] == pytest.approx(64, abs=1)
+
+
+def test_ventricular_flutter_is_not_beating():
+    time = np.arange(10_000) / 250
+    assert not triage.triage(np.sin(10 * np.pi * time) + 0.4 * np.sin(20 * np.pi * time), 250).beating
+
+
+def test_a_short_dropout_does_not_slow_the_rate(resting):
+    signal = resting[0].copy()
+    signal[24 * 250 : 25 * 250 + 100] = np.nan
+    assert triage.triage(signal, 250).rates_bpm[2] == pytest.approx(64, abs=3)
+
+
+def test_p_waves_alone_are_not_a_heartbeat(standstill):
+    assert triage.triage(standstill, 250).window_beating.tolist() == [True, True, False, False, True, True]
