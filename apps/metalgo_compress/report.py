@@ -5,7 +5,6 @@ import io
 from collections.abc import Mapping
 from statistics import fmean
 
-from markupsafe import Markup
 from PIL import Image
 
 from metalgo_compress import summary
@@ -13,7 +12,7 @@ from metalgo_compress.fidelity import before_and_after, greatest_difference
 from metalgo_compress.packing import Packed
 from metalgo_compress.plan import Planned
 from metalgo_compress.sizes import format_size
-from metalgo_kit.report import Block, Details, KeyFigures, Paragraph, Picture, Section, render_blocks
+from metalgo_kit.report import Block, Details, Gallery, KeyFigures, Paragraph, Picture, Section
 from metalgo_kit.tables import Table
 
 _MOST_CROPS, _CROP_SIDE, _MOST_ROWS_OPEN = 6, 320, 30
@@ -23,7 +22,6 @@ _STEPS = {
     "lossy": "lossy coding",
     "resized": "smaller dimensions",
 }
-_PAIR = Markup('<div style="display: flex; flex-wrap: wrap; gap: 0 1rem">{}{}</div>')
 
 
 def report_blocks(packed: Packed) -> list[Block]:
@@ -44,7 +42,7 @@ def report_blocks(packed: Packed) -> list[Block]:
         *_crops(packed.images),
         Section(
             "Tries",
-            [_stages(packed), Details("Every try at each image", [_tries(packed.images)], open=is_short)],
+            [_stages(packed), Details("Every try at each image", [_tries(packed.images)])],
         ),
     ]
 
@@ -99,24 +97,21 @@ def _crops(images: Mapping[str, Planned]) -> list[Block]:
     worst = heapq.nsmallest(_MOST_CROPS, scores, key=scores.__getitem__)
     if not worst:
         return []
-    note = Paragraph("The images that lost most, worst first, at 100% where the difference is greatest.")
+    note = Paragraph("The images that lost most, worst first, cropped to where the difference is greatest.")
     return [Section("Before and after", [note, *(Section(name, [_pair(images[name])]) for name in worst)])]
 
 
-def _pair(image: Planned) -> Markup:
+def _pair(image: Planned) -> Gallery:
     before, after = before_and_after(image)
     box = greatest_difference(before, after, _CROP_SIDE)
     enlarged = ", enlarged to match" if summary.resizing(image) else ""
-    return _PAIR.format(
-        _figure(before.crop(box), f"Before: {format_size(image.size)}"),
-        _figure(
-            after.crop(box),
-            f"After: {format_size(image.chosen.size)}, score {image.chosen.score:.0f}{enlarged}",
-        ),
+    result = f"After: {format_size(image.chosen.size)}, score {image.chosen.score:.0f}{enlarged}"
+    return Gallery(
+        [_figure(before.crop(box), f"Before: {format_size(image.size)}"), _figure(after.crop(box), result)]
     )
 
 
-def _figure(crop: Image.Image, caption: str) -> Markup:
+def _figure(crop: Image.Image, caption: str) -> Picture:
     buffer = io.BytesIO()
     crop.save(buffer, "PNG")
-    return Markup(render_blocks([Picture(buffer.getvalue(), caption)]))
+    return Picture(buffer.getvalue(), caption)

@@ -8,12 +8,10 @@ from pathlib import Path
 from metalgo.evaluate.comparison import Comparison, Row
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.options import Common
-from metalgo_kit.report import Block, Paragraph, Picture, write_report
+from metalgo_kit.report import Bar, Bars, Block, Paragraph, write_report
 from metalgo_kit.streams import complain, say, say_json, warn
 from metalgo_kit.tables import Cell, Table
 from metalgo_kit.terminal import Console, show_table
-
-_COLOURS = {"engine": "#7a8794", "pattern": "#1f6fb2", "ceiling": "#c9d1d9"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,7 @@ class Layout:
     """An app's measure and its unit of time. Errors are multiplied by `scale`, and times divided by `per`.
 
     `columns` adds figures that are worked out from a row's counts. `category` names the categories.
+    `meaning` spells out the measures' abbreviations in a report.
     """
 
     measure: str
@@ -30,6 +29,7 @@ class Layout:
     digits: int = 2
     columns: Mapping[str, Callable[[Row], float]] = field(default_factory=dict)
     category: str = "category"
+    meaning: str = ""
 
     def figures(self, row: Row) -> dict[str, float]:
         extra = {name: column(row) for name, column in self.columns.items()}
@@ -77,6 +77,7 @@ def comparison_blocks(comparison: Comparison, layout: Layout) -> list[Block]:
         *(Paragraph(problem, warning=True) for problem in problems),
         _chart(comparison, layout),
         *comparison_tables(comparison, layout),
+        *([Paragraph(layout.meaning)] if layout.meaning else []),
     ]
 
 
@@ -157,21 +158,17 @@ def _winner(comparison: Comparison, kind: str, layout: Layout) -> str:
     return row.name if isnan(row.error) else f"{row.name} ({layout.scale * row.error:.{layout.digits}f})"
 
 
-def _chart(comparison: Comparison, layout: Layout) -> Picture:
-    from matplotlib.figure import Figure
-
-    rows = sorted((row for row in comparison.rows if not isnan(row.error)), key=lambda row: -row.error)
-    figure = Figure(figsize=(6, 0.8 + 0.24 * len(rows)), layout="constrained")
-    axes = figure.subplots()
-    places = range(len(rows))
-    axes.barh(places, [layout.scale * row.error for row in rows], color=[_COLOURS[row.kind] for row in rows])
-    low, high = ([layout.scale * row.interval[end] for row in rows] for end in (0, 1))
-    axes.hlines(places, low, high, color="#22303c", linewidth=0.8)
-    axes.set_yticks(places, [row.name for row in rows], parse_math=False)
-    axes.set_xlabel(layout.measure)
-    axes.set_xlim(left=0)
-    axes.margins(y=0.01)
-    axes.spines[["top", "right"]].set_visible(False)
-    return Picture.from_figure(
-        figure, "Engines in grey, patterns in blue and any ceiling pale, with 95% intervals."
-    )
+def _chart(comparison: Comparison, layout: Layout) -> Bars:
+    rows = sorted((row for row in comparison.rows if not isnan(row.error)), key=lambda row: row.error)
+    bars = [
+        Bar(row.name, row.kind, row.error, f"{layout.scale * row.error:.{layout.digits}f}", row.interval)
+        for row in rows
+    ]
+    notes = []
+    if {"engine", "pattern"} <= {row.kind for row in rows}:
+        notes.append("A pattern combines engines.")
+    if any(row.kind == "ceiling" for row in rows):
+        notes.append("A ceiling is reached only by knowing the truth.")
+    if not all(isnan(row.interval[0]) for row in rows):
+        notes.append("Lines are 95% intervals, cut at the edge.")
+    return Bars(f"{layout.measure} (lower is better)", bars, " ".join(notes))

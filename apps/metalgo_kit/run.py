@@ -1,7 +1,9 @@
 """An app's `run` command: a batch, with its summary, its report and what is printed."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from markupsafe import Markup
@@ -12,7 +14,7 @@ from metalgo_kit.exits import ExitStatus, explain
 from metalgo_kit.inputs import Input
 from metalgo_kit.options import Common
 from metalgo_kit.record import Record
-from metalgo_kit.report import Block, Details, KeyFigures, Paragraph, write_report
+from metalgo_kit.report import Block, Details, Paragraph, write_report
 from metalgo_kit.streams import complain, note, say, say_json
 from metalgo_kit.tables import Cell, Table, write_csv
 from metalgo_kit.terminal import show_table
@@ -32,13 +34,7 @@ def run_batch(batch: Batch, inputs: Sequence[Input], out: Path, common: Common) 
             _write_summary(outcomes, record)
             if common.report:
                 with record.writing_overview(common.report) as draft:
-                    overview = batch.overview({path: _figures(outcome) for path, outcome in outcomes.items()})
-                    blocks = [
-                        KeyFigures(_counts(outcomes)),
-                        *overview,
-                        *_report_blocks(outcomes, record, batch.headline),
-                    ]
-                    write_report(draft, batch.title, blocks)
+                    write_report(draft, batch.title, _report(batch, outcomes, record))
         except OSError as error:
             complain(f"cannot write the summary or the report: {explain(error)}")
             statuses.append(ExitStatus.FAILED)
@@ -60,7 +56,7 @@ def demo_batch(batch: Batch, inputs: Sequence[Input], out: Path, common: Common)
         outcomes = {Path(source.place): outcomes[source.path] for source in inputs}
         if not common.quiet:
             _show(outcomes, out, batch.headline)
-        return _report_blocks(outcomes, record, batch.headline)
+        return _report_blocks(outcomes, record, batch.headline, opened=1)
 
 
 def _process(
@@ -147,13 +143,36 @@ def _write_summary(outcomes: Outcomes, record: Record) -> None:
         write_csv(draft, [*table.columns, "message"], lines)
 
 
-def _report_blocks(outcomes: Outcomes, record: Record, headline: Sequence[str]) -> list[Block]:
-    blocks: list[Block] = [_table(outcomes, headline)]
-    for path, outcome in outcomes.items():
+def _report(batch: Batch, outcomes: Outcomes, record: Record) -> list[Block]:
+    """The folder that all inputs share is named once, which leaves room for their figures."""
+    folders = next(iter(outcomes), Path()).parents
+    shared = next((each for each in folders if all(each in path.parents for path in outcomes)), None)
+    if shared:
+        outcomes = {path.relative_to(shared): outcome for path, outcome in outcomes.items()}
+    counts = ", ".join(f"{count} {status}" for status, count in _counts(outcomes).items())
+    opened = len(outcomes) if len(outcomes) <= _MOST_SECTIONS_OPEN else 0
+    return [
+        Paragraph(f"Inputs in {shared}: {counts}." if shared and shared.name else f"Inputs: {counts}."),
+        *batch.overview({path: _figures(outcome) for path, outcome in outcomes.items()}),
+        *_report_blocks(outcomes, record, batch.headline, opened=opened),
+    ]
+
+
+def _report_blocks(
+    outcomes: Outcomes, record: Record, headline: Sequence[str], *, opened: int
+) -> list[Block]:
+    """The table of inputs, and a section for each. The first few are `opened`, and all that failed."""
+    table = _table(outcomes, headline)
+    blocks: list[Block] = [replace(table, columns=list(map(_in_words, table.columns)))]
+    for place, (path, outcome) in enumerate(outcomes.items()):
         parts: list[Block] = [Paragraph(remark, warning=True) for remark in _remarks(outcome)]
         if isinstance(outcome, Done) and (section := record.section(outcome.entry.name)):
             parts.append(Markup(section))
         if parts:
-            is_open = isinstance(outcome, Failed) or len(outcomes) <= _MOST_SECTIONS_OPEN
-            blocks.append(Details(str(path), parts, open=is_open))
+            blocks.append(Details(str(path), parts, open=isinstance(outcome, Failed) or place < opened))
     return blocks
+
+
+def _in_words(column: str) -> str:
+    """`mean_rate_bpm` becomes "mean rate, bpm"."""
+    return re.sub(r"_(s|ms|bpm|px)$", r", \1", column).replace("_pct", " %").replace("_", " ")

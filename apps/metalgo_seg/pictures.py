@@ -5,12 +5,11 @@ import io
 from collections.abc import Mapping
 
 import numpy as np
-from markupsafe import Markup
 from numpy.typing import NDArray
 from PIL import Image as Pillow
 
 from metalgo.files import StrPath, atomic_path
-from metalgo_kit.report.blocks import Block, Picture
+from metalgo_kit.report.blocks import Block, Gallery, Picture
 from metalgo_seg.io.content import Image, Pixels, pixels_of
 from metalgo_seg.scene import LabelMap
 
@@ -21,13 +20,6 @@ _COLOURS = np.array([colorsys.hsv_to_rgb((0.15 + 0.618034 * i) % 1, 0.85, 255) f
 _CHANNEL_TINTS = np.array([(0, 1, 0), (1, 0, 1), (0, 0.4, 1), (1, 0.6, 0), (0, 1, 1), (1, 0, 0)], np.float32)
 _TILE_SIDE = 384
 _STRIP = 128  # rows that are held as floats at a time
-_GRID = Markup(
-    '<div style="display:grid;gap:0 1em;grid-template-columns:repeat(auto-fill,minmax(14rem,1fr))">{}</div>'
-)
-_TILE = Markup(
-    '<figure style="margin:0.5rem 0"><figcaption class="title">{0.caption}</figcaption>'
-    '<img alt="{0.caption}" src="{0.address}"></figure>'
-)
 
 
 def overlay(image: Image | Pixels | None, labels: LabelMap, *, longest_side: int | None = None) -> Rgb:
@@ -46,14 +38,14 @@ def write_overlay(path: StrPath, image: Image | Pixels | None, labels: LabelMap)
 
 
 def gallery(image: Image | Pixels | None, maps: Mapping[str, LabelMap]) -> Block:
-    """A grid of small overlays under their titles. The maps may be at another scale than the image."""
+    """A grid of small overlays with their titles. The maps may be at another scale than the image."""
     tiles = []
     for title, labels in maps.items():
         buffer = io.BytesIO()
         tile = Pillow.fromarray(_drawn(image, labels, _TILE_SIDE))
         tile.save(buffer, "JPEG", quality=65, subsampling=0, optimize=True)  # thin lines keep their colour
-        tiles.append(_TILE.format(Picture(buffer.getvalue(), title)))
-    return _GRID.format(Markup().join(tiles))
+        tiles.append(Picture(buffer.getvalue(), title))
+    return Gallery(tiles)
 
 
 def _drawn(image: Image | Pixels | None, labels: LabelMap, side: int) -> Rgb:

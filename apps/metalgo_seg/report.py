@@ -25,7 +25,14 @@ def _images(row: Row) -> float:
 
 
 REGION_LAYOUT = Layout(
-    "VI", "s/image", _images, 1, 3, {"covering": _mean("covering", "raters"), "PRI": _mean("pri")}
+    "VI",
+    "s/image",
+    _images,
+    1,
+    3,
+    {"covering": _mean("covering", "raters"), "PRI": _mean("pri")},
+    meaning="VI is the variation of information: 0 for a map that equals the truth. Covering and PRI, the "
+    "probabilistic Rand index, are 1 for such a map.",
 )
 OBJECT_LAYOUT = Layout(
     "1 - AP",
@@ -34,6 +41,8 @@ OBJECT_LAYOUT = Layout(
     1,
     3,
     {"F1": _mean("f1"), "AP": _mean("ap"), "AJI": _mean("aji"), "Dice": _mean("dice")},
+    meaning="AP is the average precision over overlaps from loose to tight, and AJI the aggregated Jaccard "
+    "index. Like F1 and Dice, they are 1 where every object is right.",
 )
 
 
