@@ -25,13 +25,14 @@ def aligned(cells: list[list[str]]) -> list[str]:
 
 
 def as_html(comparison: Comparison) -> str:
-    """The best row is in bold."""
+    """The best row is in bold. Colours and type are the notebook's, and a wide table scrolls."""
     headings, *lines = _cells(comparison)
     best = comparison.best().name if lines else None
     body = "".join(_html_row(line, "td", bold=line[0] == best) for line in lines)
     notes = "".join(f"<p>{escape(note)}</p>" for note in _notes(comparison))
     head = _html_row(headings, "th", bold=False)
-    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{notes}"
+    table = f'<table style="white-space: nowrap"><thead>{head}</thead><tbody>{body}</tbody></table>'
+    return f'<div style="overflow-x: auto">{table}</div><div style="overflow-wrap: anywhere">{notes}</div>'
 
 
 def _cells(comparison: Comparison) -> list[list[str]]:
@@ -69,7 +70,8 @@ def _notes(comparison: Comparison) -> list[str]:
 
 def _html_row(cells: list[str], tag: str, *, bold: bool) -> str:
     parts = (
-        f'<{tag} style="text-align: {"left" if place < _WORDS else "right"}">{escape(cell)}</{tag}>'
+        f'<{tag} style="text-align: {"left" if place < _WORDS else "right"}; padding: 0.3em 0.6em">'
+        f"{escape(cell)}</{tag}>"
         for place, cell in enumerate(cells)
     )
     opening = '<tr style="font-weight: bold">' if bold else "<tr>"
