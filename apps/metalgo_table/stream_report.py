@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from math import isnan
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -48,10 +47,13 @@ def _blocks(
     history: History, rows: StreamRows, warnings: Sequence[str], remarks: Sequence[str]
 ) -> list[Block]:
     best = history.best("learner").name
-    headline: dict[str, Cell] = {
-        name: f"{history[name].accuracy:.1%}" for name in (best, NEWEST_MEMBER, LAST_LABEL)
+    labels = {
+        best: f"accuracy of {best}",
+        NEWEST_MEMBER: "of the newest member alone",
+        LAST_LABEL: "of repeating the last label",
     }
-    figure = Figure(figsize=(6, 4), layout="constrained")
+    headline: dict[str, Cell] = {label: f"{history[name].accuracy:.1%}" for name, label in labels.items()}
+    figure = Figure(figsize=(5.2, 3.6), layout="constrained")
     history.plot(figure.subplots())
     columns = Table(["column", "used as"], list(rows.used.items()))
     return [
@@ -68,15 +70,8 @@ def _blocks(
 
 
 def _table(history: History) -> Table:
-    columns = ["name", "kind", "accuracy %", "95% interval", "minority F1 %", "seconds"]
-    rows: list[list[Cell]] = []
-    for score in history.scores:
-        bounds = "–".join(f"{100 * end:.2f}" for end in score.interval if not isnan(end))
-        rows.append(
-            [score.name, score.kind, 100 * score.accuracy, bounds, 100 * score.minority_f1, score.seconds]
-        )
-    best = list(history).index(history.best().name)
-    return Table(columns, rows, formats=dict.fromkeys(columns, ".2f"), highlight=[best])
+    columns, *rows = history.cells()
+    return Table(columns, rows, highlight=[list(history).index(history.best().name)])
 
 
 def _method(history: History, plan: Streaming) -> str:

@@ -44,7 +44,7 @@ class IncrementalEnsemble(ClassifiesByScores, BaseEstimator):  # type: ignore[mi
     classes_: NDArray[Any]
 
     def __init__(
-        self, estimator: Any = None, *, max_members: int | None = 100, random_state: Any = None
+        self, estimator: Any = None, *, max_members: int | None = 100, random_state: Any = 0
     ) -> None:
         self.estimator = estimator
         self.max_members = max_members

@@ -67,7 +67,7 @@ class DataFusion(IncrementalEnsemble):
         sources: Mapping[Any, Any] | None = None,
         members_per_batch: int = 50,
         max_members: int | None = 300,
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         super().__init__(estimator, max_members=max_members, random_state=random_state)
         self.sources = sources

@@ -126,14 +126,18 @@ class History(Mapping[str, Score]):
 
         return plot_accuracy(self, axes)
 
-    def __repr__(self) -> str:
-        table = [["", "kind", "accuracy %", "95% interval", "minority F1 %", "seconds"]]
+    def cells(self) -> list[list[str]]:
+        """The table of scores as it is shown: the headings, then a line for each system."""
+        table = [["name", "kind", "accuracy %", "95% interval", "minority F1 %", "seconds"]]
         for score in self.scores:
-            bounds = " - ".join(f"{100 * end:.2f}" for end in score.interval if not np.isnan(end))
+            bounds = "–".join(f"{100 * end:.2f}" for end in score.interval if not np.isnan(end))
             accuracy, f1 = f"{100 * score.accuracy:.2f}", f"{100 * score.minority_f1:.2f}"
             table.append([str(score.name), score.kind, accuracy, bounds, f1, f"{score.seconds:.2f}"])
+        return table
+
+    def __repr__(self) -> str:
         alarms = f"Drift alarms: {len(self.alarms)} in {len(self.starts)} batches."
-        return "\n".join([*aligned(table), self.verdict, alarms])
+        return "\n".join([*aligned(self.cells()), self.verdict, alarms])
 
 
 def _resampled(right: Floats, sizes: Integers) -> Floats:

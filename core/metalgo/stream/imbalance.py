@@ -50,7 +50,7 @@ class LearnCDS(_ForRareClasses):
         *,
         balance: float = 0.5,
         max_members: int | Literal["auto"] | None = "auto",
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         super().__init__(estimator, max_members=max_members, random_state=random_state)
         self.balance = balance
@@ -93,7 +93,7 @@ class LearnNIE(_ForRareClasses):
         committee_size: int = 3,
         measure: str = "f1",
         max_members: int | Literal["auto"] | None = "auto",
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         super().__init__(estimator, max_members=max_members, random_state=random_state)
         self.committee_size = committee_size

@@ -52,7 +52,7 @@ class LearnPP(IncrementalEnsemble):
         *,
         members_per_batch: int = 50,
         max_members: int | None = 300,
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         super().__init__(estimator, max_members=max_members, random_state=random_state)
         self.members_per_batch = members_per_batch

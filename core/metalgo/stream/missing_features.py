@@ -48,7 +48,7 @@ class LearnMF(LearnNC):
         subspace: int | None = None,
         members_per_batch: int = 1000,
         max_members: int | None = 2000,
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         super().__init__(
             estimator, members_per_batch=members_per_batch, max_members=max_members, random_state=random_state

@@ -57,7 +57,7 @@ class LearnNSE(IncrementalEnsemble):
         estimator: Any = None,
         *,
         max_members: int | Literal["auto"] | None = "auto",
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         self.estimator = estimator
         self.max_members = max_members  # type: ignore[assignment]

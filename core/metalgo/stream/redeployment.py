@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from numbers import Real
 from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
 from metalgo.architect.ingestion import Architect, Decision
 from metalgo.architect.objective import LEAST_ERROR, Objective
-from metalgo.arrays import objects
+from metalgo.arrays import Floats, objects
 from metalgo.errors import InputError, UsageError
 from metalgo.evaluate.cases import as_engines, gather
 from metalgo.evaluate.comparison import assess
@@ -29,7 +31,8 @@ class Redeployer:
 
     Args:
         engines: fitted classifiers or functions of a row, by name.
-        detector: has `update(X) -> bool`, and is copied. By default a `HellingerDetector`.
+        detector: has `update(X) -> bool`, and is copied. By default a `HellingerDetector`, to which
+            text is given as arbitrary but steady numbers.
         window: the most rows that a search sees, at least 30.
         objective: what the architect seeks.
 
@@ -54,16 +57,18 @@ class Redeployer:
             raise UsageError(f"The window must hold {_LEAST_ROWS} rows or more; got {window}. Raise it.")
         self.engines, self.window, self.objective = dict(engines), window, objective
         self.detector_ = HellingerDetector() if detector is None else deepcopy(detector)
+        self._watches_numbers = detector is None
         self._architect: Architect | None = None
         self._recent: list[tuple[Any, Any]] | None = []  # None once a whole window has been searched
         self._is_outdated = True
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Watch one labelled batch, (rows, features), and redeploy if that is due."""
-        rows, truths = X.copy() if isinstance(X, pd.DataFrame) else np.array(X), objects(y).copy()
+        rows, truths = _copied(X), objects(y).copy()
         if len(rows) != len(truths):
             raise InputError(f"Each row needs a label; got {len(rows):,} rows and {len(truths):,} labels.")
-        self.alarm_, self.searched_ = bool(self.detector_.update(rows)), False
+        watched = _as_numbers(rows) if self._watches_numbers else rows
+        self.alarm_, self.searched_ = bool(self.detector_.update(watched)), False
         if self.alarm_ and self._recent is None:
             self._recent = []
         if self._recent is not None and not self._is_outdated and self._fails_on(rows, truths):
@@ -105,3 +110,25 @@ class Redeployer:
         architect = Architect(cases, objective=self.objective)
         architect.ingest(self.engines)
         self._architect, self.searched_ = architect, True
+
+
+def _copied(X: Any) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return X.copy()
+    rows = np.array(X)
+    return np.array(X, object) if rows.dtype.kind == "U" else rows  # numbers beside text stay numbers
+
+
+def _as_numbers(rows: Any) -> Floats:
+    """Text becomes its checksum, so that a change in the shares of categories shows in the ranks."""
+    table = pd.DataFrame(rows)
+    if table.select_dtypes(exclude=["number", "bool"]).shape[1]:
+        table = table.map(_as_number)
+    numbers: Floats = table.to_numpy(float, na_value=np.nan)
+    return numbers
+
+
+def _as_number(cell: Any) -> float:
+    if isinstance(cell, Real):
+        return float(cell)
+    return np.nan if pd.isna(cell) else crc32(str(cell).encode(errors="backslashreplace"))

@@ -46,7 +46,7 @@ class RunningRidge(ClassifiesByScores, BaseEstimator):  # type: ignore[misc]
     products_: Floats  # (terms, terms), of which the lower triangle is filled
     targets_: Floats  # (terms, classes)
 
-    def __init__(self, *, n_waves: int = 64, random_state: Any = None) -> None:
+    def __init__(self, *, n_waves: int = 64, random_state: Any = 0) -> None:
         self.n_waves = n_waves
         self.random_state = random_state
 

@@ -56,3 +56,15 @@ def test_alarms_that_do_no_harm_cost_one_search_a_window():
 def test_nothing_answers_before_the_first_batch():
     with pytest.raises(UsageError, match="Nothing is deployed"):
         Redeployer(ENGINES).predict([[0, 0]])
+
+
+@pytest.mark.parametrize("container", [list, pd.DataFrame, lambda rows: pd.DataFrame(rows).convert_dtypes()])
+def test_the_default_detector_watches_text_too(container):
+    random = np.random.default_rng(0)
+    redeployer, alarms = Redeployer({"sign": lambda row: int(row[0] > 0)}), []
+    for towns in [["Ayr", "Bath", None]] * 2 + [["Bath"]]:
+        rows = [[random.normal(), random.choice(towns)] for _ in range(60)]
+        truths = [int(number > 0) for number, _ in rows]
+        alarms.append(redeployer.partial_fit(container(rows), truths).alarm_)
+    assert alarms == [False, False, True]
+    assert redeployer.decision_.error == 0
