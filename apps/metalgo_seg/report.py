@@ -70,4 +70,4 @@ def recombination_blocks(
 ) -> list[Block]:
     pieces = tessellate(maps.values() or result.values())
     primitives = pieces.labels * pieces.foreground[pieces.labels - 1] if background else pieces.labels
-    return [gallery(image, {**result, "primitives": primitives, **maps})]
+    return [gallery(image, {**result, "primitives: what no map splits": primitives, **maps})]
