@@ -3,7 +3,6 @@
 The peers are ImageMagick's `convert` and `cwebp`.
 """
 
-import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 from scripts.public_data import DATA
+from scripts.timing import cpu_seconds, timed
 
 from metalgo_compress.original import Original
 from metalgo_compress.quality import Reference
@@ -28,11 +28,11 @@ RUNS: Sequence[tuple[str, Format, float]] = (
 def quality() -> None:
     for name, format, rate in RUNS:
         paths = _images(name)
-        budget, started = int(sum(map(_area, paths)) * rate / 8), _cpu()
+        budget, started = int(sum(map(_area, paths)) * rate / 8), cpu_seconds()
         with TemporaryDirectory() as folder:
             plan = make_plan(paths, Path(folder), budget=budget, settings=Settings(format=format), jobs=1)
             seconds, scores = (
-                _cpu() - started,
+                cpu_seconds() - started,
                 [_score(image.source, image.chosen.file) for image in plan.images],
             )
         encodes = np.mean([len(image.attempts) for image in plan.images])
@@ -104,14 +104,8 @@ def _score(source: Path, result: Path) -> float:
     )
 
 
-def _cpu() -> float:
-    return sum(os.times()[:4])
-
-
 def _run(*command: object) -> float:
-    started = _cpu()
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
-    return _cpu() - started
+    return timed(subprocess.run, list(map(str, command)), check=True, capture_output=True)[1]
 
 
 if __name__ == "__main__":

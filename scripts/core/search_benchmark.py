@@ -1,8 +1,7 @@
 """Time the architect over 8 engines and 100,000 stored outputs: `python -m scripts.core.search_benchmark`."""
 
-import time
-
 import numpy as np
+from scripts.timing import timed
 
 from metalgo import Architect, Cases
 
@@ -21,9 +20,8 @@ def main() -> None:
     Architect(Cases(None, truths[:500])).ingest(
         {name: said[:500] for name, said in outputs.items()}
     )  # imports
-    started = time.process_time()
-    decision = Architect(Cases(None, truths)).ingest(outputs)
-    seconds, best = time.process_time() - started, np.mean(outputs["engine 0"] != truths)
+    decision, seconds = timed(Architect(Cases(None, truths)).ingest, outputs)
+    best = np.mean(outputs["engine 0"] != truths)
     print(f"{decision}\nThe best engine has {best:.4g}. The search took {seconds:.1f} s.")
 
 

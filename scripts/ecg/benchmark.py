@@ -5,7 +5,6 @@ The parts are `accuracy`, `held-out`, `speed` and `timing`.
 """
 
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +13,7 @@ import neurokit2
 import numpy as np
 import sleepecg
 from scripts.ecg import corpus, profile
+from scripts.timing import timed
 from wfdb import processing
 
 import metalgo_ecg
@@ -92,9 +92,7 @@ def speed() -> None:
             for turn, (column, detect) in (
                 (turn, pair) for turn in range(3) for pair in enumerate(detectors.values())
             ):
-                started = time.process_time()
-                detect(signal, recording.fs)
-                seconds[turn, column] += time.process_time() - started
+                seconds[turn, column] += timed(detect, signal, recording.fs)[1]
         print(
             folder,
             "first 10 s" if samples else "whole",

@@ -2,13 +2,13 @@
 
 import sys
 import warnings
-from time import process_time
 
 import neurokit2  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import ArrayLike
 from scripts.ecg import corpus
 from scripts.ecg.benchmark import PEERS
+from scripts.timing import timed
 
 from metalgo_ecg import hrv
 from metalgo_ecg.analysis import analyze
@@ -46,11 +46,8 @@ def speed() -> None:
     for path, length_s in ((first, 20), (first, 300), (second, 300)):
         recording = open_recording(path, leads=[0])
         signal = recording.read(0, round(length_s * recording.fs))[0].astype(float)
-        started = process_time()
-        analyze(as_recording(signal, recording.fs))
-        between = process_time()
-        neurokit2.ecg_process(signal, round(recording.fs))
-        seconds.append((between - started, process_time() - between))
+        _, own = timed(analyze, as_recording(signal, recording.fs))
+        seconds.append((own, timed(neurokit2.ecg_process, signal, round(recording.fs))[1]))
     ours, theirs = 6 * np.sum(seconds[1:], axis=0)
     print(f"metalgo {ours:.2f}, NeuroKit2 {theirs:.2f}")
 

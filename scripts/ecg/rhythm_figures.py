@@ -1,10 +1,9 @@
 """Print the rhythm figures: python -m scripts.ecg.rhythm_figures."""
 
-from time import process_time
-
 import numpy as np
 from scripts.ecg.rhythm_beats import ECG, detected
 from scripts.ecg.rhythm_models import in_af
+from scripts.timing import timed
 
 from metalgo_ecg.marks import within
 from metalgo_ecg.rhythm import classify
@@ -21,9 +20,8 @@ def main() -> None:
     totals, seconds, hours = np.zeros(3), 0.0, 0.0
     for path in [*sorted((ECG / "mitdb/ds2").glob("*.hea")), ECG / "mitdb/ds1/207.hea"]:
         recording, beats = detected(path)
-        started = process_time()
-        rhythm = classify(recording, beats)
-        seconds, hours = seconds + process_time() - started, hours + recording.duration_s / 3600
+        rhythm, spent = timed(classify, recording, beats)
+        seconds, hours = seconds + spent, hours + recording.duration_s / 3600
         if len(rhythm.ventricular):
             print(
                 f"{path.stem}: ventricular flutter or fibrillation at {rhythm.ventricular.round().tolist()}"

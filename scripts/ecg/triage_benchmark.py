@@ -1,10 +1,10 @@
 """Triage against the full analysis on DS2: `python -m scripts.ecg.triage_benchmark [MINUTES]`."""
 
 import sys
-from time import process_time
 
 import numpy as np
 from scripts.ecg import corpus
+from scripts.timing import timed
 
 from metalgo_ecg import triage
 from metalgo_ecg.analysis import analyze
@@ -18,11 +18,10 @@ def main(minutes: float = 31) -> None:
     for path in [paths[0], *paths]:
         file = open_recording(path)
         recording = as_recording(file.read(0, round(60 * minutes * file.fs)), file.fs)
-        started = process_time()
-        quick = triage.triage(recording)
-        between = process_time()
-        beats = analyze(recording).beats
-        seconds.append((between - started, process_time() - between))
+        quick, quick_s = timed(triage.triage, recording)
+        analysis, full_s = timed(analyze, recording)
+        beats = analysis.beats
+        seconds.append((quick_s, full_s))
         full = window_rates(beats.times_s, beats.intervals_s, quick.edges_s)
         errors.append(np.abs(quick.rates_bpm - full)[~np.isnan(full)])
     within = np.concatenate(errors[1:]) <= triage.TOLERANCE_BPM

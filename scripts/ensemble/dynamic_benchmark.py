@@ -10,7 +10,6 @@ Ties among the validation rows also shift what META-DES learns, and are not set 
 """
 
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
@@ -20,6 +19,7 @@ import numpy as np
 import pandas as pd
 from scripts.peers import rerun_beside
 from scripts.public_data import DATA
+from scripts.timing import timed
 from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.model_selection import train_test_split
@@ -31,7 +31,6 @@ from metalgo.arrays import Floats, Mask
 from metalgo.ensemble.dynamic import DynamicSelection
 
 SETS = ("phoneme", "magic", "satimage", "segment", "vehicle")
-PACKAGES = ("deslib==0.3.7", "scikit-learn==1.6.1", "lazy-loader", "numba", "pandas")
 BATCH = 5000
 
 
@@ -52,10 +51,7 @@ def seconds(calls: list[Callable[[Floats], Any]], batches: list[Floats]) -> Floa
     times: list[list[float]] = [[] for _ in calls]
     for _ in range(3):
         for call, own in zip(calls, times, strict=True):
-            for rows in batches:
-                start = time.process_time()
-                call(rows)
-                own.append(time.process_time() - start)
+            own += [timed(call, rows)[1] for rows in batches]
     return np.median(times, axis=1)
 
 
@@ -106,7 +102,7 @@ def measure(name: str) -> Iterator[dict[str, Any]]:
 
 def main() -> None:
     if not find_spec("deslib"):
-        sys.exit(rerun_beside("deslib", PACKAGES))
+        sys.exit(rerun_beside("deslib"))
     warnings.simplefilter("ignore")  # DESlib's use of deprecated methods
     with threadpool_limits(1):
         for name in sys.argv[1:] or SETS:

@@ -5,12 +5,10 @@ Errors are on up to 2,000 complete rows of each static table, half to fit and ha
 They are means over five draws of the rows.
 """
 
-from time import process_time
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scripts.public_data import DATA
+from scripts.timing import timed
 from sklearn import ensemble
 from sklearn.base import clone
 from sklearn.datasets import make_classification
@@ -24,12 +22,6 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from metalgo.ensemble import CascadeClassifier, MixtureOfExperts, PatternClassifier, StackingClassifier
-
-
-def milliseconds(model: Any, X: Any) -> float:
-    start = process_time()
-    model.predict(X)
-    return 1000 * (process_time() - start)
 
 
 def speed() -> None:
@@ -50,7 +42,7 @@ def speed() -> None:
         }.items():
             models = [model.fit(X[:1000], y[:1000]) for model in pair]
             for rows in (1, 50_000):
-                turns = [[milliseconds(model, X[-rows:]) for model in models] for _ in range(5)]
+                turns = [[1000 * timed(model.predict, X[-rows:])[1] for model in models] for _ in range(5)]
                 ours, theirs = np.median(turns, axis=0)
                 print(f"{method}, {title}, {rows} rows: {ours:.2f} ms, scikit-learn {theirs:.2f} ms")
 

@@ -1,6 +1,5 @@
 """Measure the OCR app: `python -m scripts.ocr.benchmark [accuracy] [speed]`."""
 
-import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -8,6 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 from scripts.ocr import corpus
+from scripts.timing import cpu_seconds
 
 import metalgo_ocr
 from metalgo.evaluate.comparison import assess
@@ -54,10 +54,10 @@ def speed() -> None:
     for number, path in enumerate([paths[0], *paths]):  # the first only warms up
         (sheet,) = sheets(path)
         for row, reader in enumerate(readers.values()):
-            started = sum(os.times()[:4])
+            started = cpu_seconds()
             text = reader(sheet.pixels, corpus.SETS[path.parent.name])
             figures = (
-                sum(os.times()[:4]) - started,
+                cpu_seconds() - started,
                 *word_errors(text, path.with_suffix(".gt.txt").read_text("utf-8")),
             )
             totals[row] += np.array(figures) * (number > 0)

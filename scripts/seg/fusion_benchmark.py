@@ -4,7 +4,6 @@ The parts are `tessellation` and `classes`, which needs SimpleITK. Times are CPU
 """
 
 import sys
-import time
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from importlib import import_module
@@ -14,6 +13,7 @@ import nibabel
 import numpy as np
 from scipy.ndimage import binary_dilation
 from scripts.public_data import DATA
+from scripts.timing import timed
 from skimage.measure import label
 from skimage.segmentation import join_segmentations
 
@@ -37,14 +37,9 @@ def bloated(mask: LabelMap) -> LabelMap:
     return np.asarray(binary_dilation(mask, iterations=3), mask.dtype)
 
 
-def timed(function: Callable[[Maps], Any], maps: Maps, repeats: int = 1) -> tuple[Any, float]:
+def fastest(function: Callable[[Maps], Any], maps: Maps, repeats: int) -> tuple[Any, float]:
     """Return the result and the shortest CPU time."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = function(maps)
-        seconds.append(time.process_time() - start)
-    return result, min(seconds)
+    return min((timed(function, maps) for _ in range(repeats)), key=lambda turn: turn[1])
 
 
 def wavy_cells(shape: tuple[int, ...], width: int, random: np.random.Generator) -> LabelMap:
@@ -66,8 +61,8 @@ def measure_tessellation() -> None:
     print("| Five maps of | Pieces | metalgo | scikit-image | Faster | Same pieces |\n" + "|---" * 6 + "|")
     for shape, width in [((321, 481), 48), ((4096, 4096), 128), ((256, 256, 256), 64)]:
         maps = [wavy_cells(shape, width, random) for _ in range(5)]
-        ours, seconds = timed(tessellate, maps, repeats=3)
-        theirs, peer_seconds = timed(peer, maps, repeats=2)
+        ours, seconds = fastest(tessellate, maps, repeats=3)
+        theirs, peer_seconds = fastest(peer, maps, repeats=2)
         print(
             f"| {'×'.join(map(str, shape))} | {ours.count:,} | {seconds * 1e3:.1f} ms "
             f"| {peer_seconds * 1e3:.1f} ms | {peer_seconds / seconds:.1f}× "

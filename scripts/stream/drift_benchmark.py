@@ -6,7 +6,6 @@ first third of `weather`, on `elec2`, and on other draws of the first three simu
 """
 
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
 from typing import Any
@@ -15,6 +14,8 @@ import numpy as np
 import pandas as pd
 from scripts.peers import rerun_beside
 from scripts.public_data import DATA
+from scripts.speed.recipes import AdaptiveForest
+from scripts.timing import timed
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
@@ -23,7 +24,6 @@ from threadpoolctl import threadpool_limits
 from metalgo.arrays import Floats, Integers
 from metalgo.stream import LearnCDS, LearnNIE, LearnNSE, prequential
 
-PACKAGES = ("river==0.28.0", "scikit-learn", "lazy-loader", "numba", "pandas")
 BATCH_SIZES = {"weather": 120, "elec2": 336, "keystroke": 50, "2cdt": 120}
 SIMULATED = ("sea", "checkerboard", "recurring")
 ROWS = 12_000
@@ -51,30 +51,13 @@ def stream(name: str) -> tuple[Floats, Integers]:
     return X, y.astype(int)
 
 
-class AdaptiveForest:
-    """River's, with its default settings, given the same batches."""
-
-    def __init__(self, seed: int) -> None:
-        from river.forest import ARFClassifier  # type: ignore[import-not-found]
-
-        self.forest = ARFClassifier(seed=seed)
-
-    def partial_fit(self, X: Floats, y: Integers) -> None:
-        for row, label in zip(X.tolist(), y.tolist(), strict=True):
-            self.forest.learn_one(dict(enumerate(row)), label)
-
-    def predict(self, X: Floats) -> list[int]:
-        return [self.forest.predict_one(dict(enumerate(row))) for row in X.tolist()]
-
-
 def race(name: str, seed: int) -> Rows:
     seconds = []
 
-    def timed(follow: Callable[[Any], Any], models: Iterable[Any]) -> Iterator[Any]:
+    def timing(follow: Callable[[Any], Any], models: Iterable[Any]) -> Iterator[Any]:
         for model in models:
-            start = time.process_time()
-            outcome = follow(model)
-            seconds.append(time.process_time() - start)
+            outcome, spent = timed(follow, model)
+            seconds.append(spent)
             yield outcome
 
     learners = {
@@ -83,7 +66,7 @@ def race(name: str, seed: int) -> Rows:
         "naive Bayes NSE": LearnNSE(GaussianNB()),
     }
     X, y = stream(name)
-    history = prequential(learners, X, y, batch_size=BATCH_SIZES.get(name, 120), mapper=timed)
+    history = prequential(learners, X, y, batch_size=BATCH_SIZES.get(name, 120), mapper=timing)
     later = history.sizes * (history.starts >= len(y) / 3)
     for score, spent in zip(history.values(), [*seconds, 0], strict=True):
         row = {"stream": name, "system": score.name, "whole %": 100 * score.accuracy, "seconds": spent}
@@ -144,7 +127,7 @@ def main() -> None:
     parts = {"river": river, "pruning": pruning, "imbalance": imbalance}
     chosen = sys.argv[1:] or parts
     if "river" in chosen and not find_spec("river"):
-        sys.exit(rerun_beside("river", PACKAGES))
+        sys.exit(rerun_beside("river"))
     with threadpool_limits(1):
         for name in chosen:
             print(parts[name]().round(3 if name == "river" else 1).to_string(), end="\n\n", flush=True)

@@ -5,13 +5,13 @@ accuracy, its lowest value, and the expected calibration error of `predict_proba
 """
 
 import sys
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scripts.public_data import DATA
+from scripts.timing import timed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -106,9 +106,7 @@ def bound(seed: int) -> Figures:
     for limit in 100, 300, None:
         model, times = LearnNC(max_members=limit, random_state=seed), []
         for rows in np.split(np.arange(4000), 40):
-            start = time.process_time()
-            model.partial_fit(X[rows], y[rows])
-            times.append(1000 * (time.process_time() - start))
+            times.append(1000 * timed(model.partial_fit, X[rows], y[rows])[1])
         pace = {"ms, batches 8-12": np.median(times[7:12]), "ms, last five": np.median(times[-5:])}
         yield measured(f"max_members={limit}", model, X[4000:], y[4000:]) | pace
 
