@@ -9,7 +9,17 @@ import pytest
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from metalgo_kit.report import Details, KeyFigures, Paragraph, Picture, Section, render_blocks, write_report
+from metalgo_kit.report import (
+    Bar,
+    Bars,
+    Details,
+    KeyFigures,
+    Paragraph,
+    Picture,
+    Section,
+    render_blocks,
+    write_report,
+)
 from metalgo_kit.streams import prepare_streams, say_json
 from metalgo_kit.tables import Table
 from metalgo_kit.terminal import show_table
@@ -64,3 +74,12 @@ def test_a_report_shows_all_text_as_text_and_needs_no_other_file(tmp_path):
 def test_rows_can_be_highlighted():
     html = render_blocks([Table(["engine"], [["plain"], ["best"]], highlight=[1])])
     assert re.findall(r'class="highlight">\s*<td>(\w+)', html) == ["best"]
+
+
+def test_bars_share_an_axis_that_one_wide_interval_cannot_stretch():
+    bars = [Bar("<a>", "engine", 2, "2", (1, 90)), Bar("b", "pattern", 0.3, "0.3", (np.nan, np.nan))]
+    html = render_blocks([Bars("error", bars)])
+    assert re.findall(r"width: ([\d.]+)%", html) == ["66.7", "10.0"]
+    assert re.findall(r"left: ([\d.]+)%; right: ([\d.]+)%", html) == [("33.3", "0"), ("0", "100")]
+    assert "<a>" not in html
+    assert "width: 0%" in render_blocks([Bars("error", [Bar("flawless", "engine", 0, "0", (0, 0))])])
