@@ -6,7 +6,6 @@ with QRS complexes about 1 high and spikes squashed. Every step is local, so chu
 
 import numpy as np
 import soxr
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
@@ -42,22 +41,25 @@ def normalise(signal: Signal) -> Signal:
 
     seconds = waves.reshape(leads, -1, RATE)
     seconds -= seconds @ _HUM @ _HUM.T
-    gain = np.pad(1 / _qrs_height(np.abs(seconds).max(axis=2)), ((0, 0), (0, 1)), mode="edge")
+    gain = 1 / _qrs_height(np.abs(seconds).max(axis=2))
+    gain = np.concatenate([gain, gain[:, -1:]], axis=1)
     ramp = np.arange(RATE, dtype=np.float32) / RATE
     seconds *= gain[:, :-1, None] + np.diff(gain)[:, :, None] * ramp
     return np.arcsinh(waves, out=waves)
 
 
 def _qrs_height(maxima: Signal) -> Signal:
-    nearby = _running_rank(maxima, seconds=9, rank=5)
+    nearby, wide = _ranked(maxima, seconds=9), _ranked(maxima, seconds=41)
     # The floors keep P waves in a pause, and rounding errors in a flat line, from growing into beats.
-    height: Signal = np.maximum(nearby, 0.2 * _running_rank(maxima, seconds=41, rank=28))
-    return np.maximum(height, 1e-3 * _running_rank(maxima, seconds=9, rank=8) + np.float32(1e-20))
+    height: Signal = np.maximum(nearby[:, :, 5], 0.2 * wide[:, :, 28])
+    return np.maximum(height, 1e-3 * nearby[:, :, 8] + np.float32(1e-20))
 
 
-def _running_rank(values: Signal, *, seconds: int, rank: int) -> Signal:
-    padded = np.pad(values, ((0, 0), (seconds // 2, seconds // 2)), mode="symmetric")
-    return np.sort(sliding_window_view(padded, seconds, axis=1), axis=2)[:, :, rank]
+def _ranked(values: Signal, *, seconds: int) -> Signal:
+    """Return (leads, time, `seconds`): the values about each second in order, mirrored at the ends."""
+    mirrored = np.concatenate([values, values[:, ::-1]], axis=1)
+    around = np.arange(values.shape[1])[:, None] + np.arange(seconds) - seconds // 2
+    return np.sort(mirrored.take(around, axis=1, mode="wrap"), axis=2)
 
 
 def live_leads(raw: Signal) -> Signal:

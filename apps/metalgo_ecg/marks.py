@@ -83,4 +83,6 @@ def covered(edges_s: Floats, spans: Floats) -> Floats:
 
 def runs(mask: Mask) -> Integers:
     """Return the (start, stop) of each run of true values."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)

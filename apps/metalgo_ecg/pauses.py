@@ -51,6 +51,8 @@ def quiet_pauses(recording: Recording, times_s: Floats, doubtful: Floats) -> Flo
     In a true pause, some lead that shows both beats goes on recording between them as calmly as before, but
     is not dead flat.
     """
+    if not len(doubtful):
+        return doubtful
     intervals = np.column_stack([times_s[:-1], times_s[1:]])
     lengths = np.diff(times_s)
     intervals = intervals[(lengths >= _SHORTEST_S) & (lengths <= _LONGEST_S)]

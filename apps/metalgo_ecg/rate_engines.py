@@ -25,7 +25,7 @@ from metalgo_ecg.usability import step_swings
 
 _MARGIN_S = 3
 _SURE = 0.9
-_LONGEST_SILENCE_S = 2.5
+_SLOPE_SILENCE_S, _QUICK_SILENCE_S = 2.5, 7  # the longest pause that each may vouch for
 _SLOPE_HZ = 90
 _EVEN = (0.55, 1.7)  # an interval further from those about it may hold a false or a missed beat
 _NO_BEAT, _BEAT, _SPIKE = 0.05, 0.3, 6  # slope energies, of the usual beat's
@@ -97,7 +97,7 @@ def _quick(recording: Recording, spans: Floats) -> Floats:
     probes = np.linspace(0, max(recording.duration_s - 2, 0), 8)
     usual = np.quantile([_height(recording, start, start + 2) for start in probes], 0.75)
     is_faint = np.array([_height(recording, start, stop) < FAINT * usual for start, stop in spans])
-    return _trusted_rates(times, spliced, is_clear & ~is_faint)
+    return _trusted_rates(times, spliced, is_clear & ~is_faint, _QUICK_SILENCE_S)
 
 
 def _height(recording: Recording, start_s: float, stop_s: float) -> float:
@@ -125,7 +125,7 @@ def _slope(recording: Recording, spans: Floats) -> Floats:
     uneven = beats[1:][(ratio < _EVEN[0]) | (ratio > _EVEN[1])]
     unclear = np.sort(np.r_[times[~is_beat], uneven, np.flatnonzero(np.isnan(lead)) / fs])
     is_calm = _count(busy * frame_s, spans) * frame_s < _MOST_BUSY * np.diff(spans)[:, 0]
-    return _trusted_rates(beats, spans, is_calm & (_count(unclear, spans) == 0))
+    return _trusted_rates(beats, spans, is_calm & (_count(unclear, spans) == 0), _SLOPE_SILENCE_S)
 
 
 def _slope_energy(lead: Signal, step: int) -> Signal:
@@ -138,10 +138,10 @@ def _slope_energy(lead: Signal, step: int) -> Signal:
     return energy
 
 
-def _trusted_rates(times_s: Floats, spans: Floats, is_sure: Mask) -> Floats:
-    """Rates, but a cheap engine has no say on a pause or a silence."""
+def _trusted_rates(times_s: Floats, spans: Floats, is_sure: Mask, longest_s: float) -> Floats:
+    """Rates, but a cheap engine has no say on a long silence."""
     marks = np.sort(np.r_[times_s, spans.ravel()])
-    silences = (marks[:-1] + marks[1:])[np.diff(marks) >= _LONGEST_SILENCE_S] / 2
+    silences = (marks[:-1] + marks[1:])[np.diff(marks) >= longest_s] / 2
     rates = window_rates(times_s, np.diff(times_s), spans.ravel())[::2]
     return np.where(is_sure & (_count(silences, spans) == 0) & ~np.isnan(rates), rates, np.inf)
 

@@ -121,14 +121,16 @@ class Strip:
     def heights(self, times_s: Floats) -> Floats:
         """Roughly, each beat's height in its largest lead, as recorded."""
         steps = np.rint((times_s - self.origin_s) * STEPS).astype(int)
-        return np.nan_to_num(self.swings.take([steps - 1, steps], axis=1, mode="clip")).max(axis=(0, 1))
+        nearby = self.swings.take([steps - 1, steps], axis=1, mode="clip")
+        return np.asarray(np.nan_to_num(nearby).max(axis=(0, 1)))
 
     def timed(self, times_s: Floats) -> tuple[Floats, Floats]:
         """Return each beat's correlation with the template, and its final time.
 
         A wide beat peaks at different times in different leads, so it is timed in the first that is live.
         """
-        likeness = self.likeness(times_s)
+        is_known = np.array_equal(times_s, self.quick_marks.beats)
+        likeness = self._quick_likeness if is_known else self.likeness(times_s)
         if len(self.signal) == 1 or not len(marks := self._first_lead_marks.times_s):
             return likeness.correlation, likeness.times_s
         own = marks[nearest(times_s, marks)]

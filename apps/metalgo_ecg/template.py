@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from metalgo.arrays import Floats, Mask
 from metalgo_ecg.conditioning import RATE, Signal
@@ -13,6 +12,9 @@ _HALF_WIDTH = 11  # samples either side of a beat
 _REACH = 7  # samples that a beat may move
 _MOST_EXAMPLES = 200
 _ALIKE = 0.8  # the correlation from which a beat is timed by the template
+# For each sample of a piece and each shift: which sample of a shape lies there, and whether any does.
+_PLACES = np.arange(2 * (_HALF_WIDTH + _REACH) + 1)[:, None] - np.arange(2 * _REACH + 1)
+_BOX = ((_PLACES >= 0) & (_PLACES <= 2 * _HALF_WIDTH)).astype(np.float32)
 
 
 class Likeness(NamedTuple):
@@ -49,9 +51,8 @@ class Template:
         centres = np.rint(times_s * RATE)
         pieces = _cut(self.signal, centres, _HALF_WIDTH + _REACH)
         norm = np.linalg.norm(self.shapes, axis=1)[:, None, None] + 1e-6
-        box = _shifted(np.ones_like(self.shapes[:1]))
-        products = pieces @ _shifted(self.shapes) / norm
-        energy = pieces**2 @ box - (pieces @ box) ** 2 / self.shapes.shape[1]
+        products = pieces @ (self.shapes.take(_PLACES, axis=1, mode="clip") * _BOX) / norm
+        energy = pieces**2 @ _BOX - (pieces @ _BOX) ** 2 / self.shapes.shape[1]
         correlations = products / np.sqrt(np.maximum(energy, 1e-6))  # (leads, beats, shifts)
 
         likeness = correlations.max(axis=2)
@@ -73,9 +74,3 @@ def _cut(signal: Signal, centres: Floats, half_width: int) -> Signal:
         centres.astype(int)[:, None] + np.arange(-half_width, half_width + 1), axis=1, mode="clip"
     )
     return pieces
-
-
-def _shifted(shapes: Signal) -> Signal:
-    """Return (leads, samples of a piece, shifts): each column is the shape at one shift."""
-    padded = np.pad(shapes, ((0, 0), (2 * _REACH, 2 * _REACH)))
-    return np.ascontiguousarray(sliding_window_view(padded, 2 * _REACH + 1, axis=1)[:, :, ::-1])

@@ -158,3 +158,23 @@ def test_a_stretch_keeps_the_recordings_own_times_and_gets_types_and_variability
     found = json.loads((tmp_path / "resting.json").read_text())
     assert found["rmssd_ms"] == pytest.approx(1000 * np.sqrt(np.mean(np.diff(true, 2) ** 2)), rel=0.05)
     assert found["episodes"] == []
+
+
+def test_damaged_files_spare_the_batch_and_names_stay_text(metalgo, resting, tmp_path):
+    (inputs := tmp_path / "in").mkdir()
+    heading, good = "ECG <script>x</script> $\\frac$", inputs / "=1+1 'a' & b.csv"
+    np.savetxt(good, resting[0][:2500], header=heading, comments="")
+    damaged = [inputs / f"cut{suffix}" for suffix in (".hea", ".edf", ".npy", ".npz", ".mat", ".txt")]
+    for path in damaged:
+        path.write_bytes(b"\x93NUMPY\1\0")
+    done = metalgo("run", inputs, "--fs", 250, "-o", tmp_path / "out", "--report", tmp_path / "r.html")
+    assert done.returncode == 1 and all(path.name in done.stderr for path in damaged)
+    assert (tmp_path / "out" / f"{good.stem}.beats.csv").is_file()
+    assert "<script>x" not in (tmp_path / "r.html").read_text()
+    with (tmp_path / "out" / "summary.csv").open() as file:
+        assert not any(cell.startswith("=") for row in csv.reader(file) for cell in row)
+
+
+def test_help_imports_nothing_heavy():
+    check = "import sys, metalgo_ecg.cli; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

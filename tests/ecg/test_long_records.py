@@ -49,15 +49,15 @@ def test_a_lost_lead_is_no_pause(resting, loss):
 
 @pytest.mark.parametrize("strip_s", [45, 100])
 def test_results_do_not_depend_on_where_chunks_meet(samples, resting, monkeypatch, strip_s):
-    ectopic = open_recording(samples / "exercise.hea").read()[0]
-    signal = np.r_[interrupted(resting, 20)[0], ectopic[: 30 * FS], resting[0]]
+    ectopic = open_recording(samples / "loose_electrodes.hea").read()[1]
+    signal = np.r_[interrupted(resting, 20)[0], ectopic]
     whole, rates = analyze(as_recording(signal, FS)), triage.triage(signal, FS).rates_bpm
     monkeypatch.setattr(strips, "_LONGEST_STRIP_S", strip_s)
     monkeypatch.setattr(triage, "_LONGEST_PART_S", strip_s)
     monkeypatch.setattr(windows, "_WINDOWS_A_PART", strip_s // 30)
     parts = analyze(as_recording(signal, FS))
     np.testing.assert_allclose(parts.beats.samples, whole.beats.samples, atol=1)
-    assert (parts.types != whole.types).sum() <= 1  # a beat that moves by a sample may cross a threshold
+    assert parts.types.tolist() == whole.types.tolist() and "V" in whole.types
     assert parts.rhythm.labels.tolist() == whole.rhythm.labels.tolist()
     assert "pause" in {episode.kind for episode in whole.episodes}
     assert [episode.kind for episode in parts.episodes] == [episode.kind for episode in whole.episodes]

@@ -89,11 +89,15 @@ class Recording:
         return np.array([_offset_and_scale(lead) for lead in probe.astype(np.float64)]).T[:, :, None]
 
 
+def _middle(values: NDArray[np.float64]) -> float:
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
 def _offset_and_scale(lead: NDArray[np.float64]) -> tuple[float, float]:
     known = lead[np.isfinite(lead)]
-    level = float(np.median(known)) if known.size else 0.0
+    level = _middle(known) if known.size else 0.0
     deflections = np.abs(known[known != level] - level)
-    deflection = float(np.median(deflections)) if deflections.size else 1.0
+    deflection = _middle(deflections) if deflections.size else 1.0
     exponent = round(np.log10(deflection))
     return (
         level if abs(level) > _LARGEST_OFFSET * deflection else 0.0,

@@ -1,6 +1,7 @@
 """WFDB records, of one segment or many."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -48,7 +49,7 @@ def open_wfdb(path: Path, fs: float | None, leads: Leads) -> Recording:
     if frames:
         _read_frames(files, chosen, frames - 1, frames)  # a truncated file should fail now, not hours in
     else:
-        frames = _read_frames(files, chosen[:1], 0, None).shape[1] // frame_samples
+        frames = _count_frames(files, chosen)
     return Recording(
         fs=settle_rate(rates[chosen[0]], fs),
         leads=tuple(names[index] for index in chosen),
@@ -96,12 +97,26 @@ def _as_wfdb_expects(files: _Files) -> Iterator[Path]:
         yield Path(folder, "_main.hea")
 
 
+def _count_frames(files: _Files, channels: list[int]) -> int:
+    """For a header that does not tell. Searching for the last frame spares reading them all."""
+
+    def is_past_the_end(frame: int) -> bool:
+        try:
+            _read_frames(files, channels, frame, frame + 1)
+        except InputError:
+            return True
+        return False
+
+    _read_frames(files, channels, 0, 1)
+    return bisect(range(2**36), False, key=is_past_the_end)
+
+
 def _read_samples(files: _Files, channels: list[int], per_frame: int, start: int, stop: int) -> NDArray[Any]:
     first, skipped = divmod(start, per_frame)
     return _read_frames(files, channels, first, -(-stop // per_frame))[:, skipped : skipped + stop - start]
 
 
-def _read_frames(files: _Files, channels: list[int], start: int, stop: int | None) -> NDArray[Any]:
+def _read_frames(files: _Files, channels: list[int], start: int, stop: int) -> NDArray[Any]:
     import wfdb
 
     with reading(next(iter(files.values()))), parsing("WFDB signal"), _as_wfdb_expects(files) as header:
