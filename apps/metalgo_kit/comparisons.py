@@ -168,7 +168,7 @@ def _chart(comparison: Comparison, layout: Layout) -> Bars:
     if {"engine", "pattern"} <= {row.kind for row in rows}:
         notes.append("A pattern combines engines.")
     if any(row.kind == "ceiling" for row in rows):
-        notes.append("The oracle knows the truth, and picks the best engine for each item.")
+        notes.append("An oracle knows the truth, and picks the best of what the engines said.")
     if not all(isnan(row.interval[0]) for row in rows):
         notes.append("Lines are 95% intervals, cut at the edge.")
     return Bars(f"{layout.measure} (lower is better)", bars, " ".join(notes))
