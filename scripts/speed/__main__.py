@@ -36,7 +36,8 @@ def select(names: Sequence[str]) -> Plan:
         return set(re.findall(r"\w+", text.lower()))
 
     plan: Plan = []
-    for case in (*COMMANDS, *CALLS):
+    cases: list[Command | Call] = [*COMMANDS, *CALLS]
+    for case in cases:
         settings = ["first", *SIZES] if isinstance(case, Call) else [*SIZES] if case.inputs else ["small"]
         chosen = [
             each for each in settings if any(words(name) <= words(f"{title(case)} {each}") for name in names)

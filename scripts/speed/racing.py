@@ -25,7 +25,7 @@ ENVIRONMENT = os.environ | {
 }
 _PROGRAMS = {"ImageMagick": "convert", "Tesseract": "tesseract"}
 _MODULES = {"NeuroKit2": "neurokit2", "RapidOCR": "rapidocr"}
-_LAUNCHERS = {"metalgo": [Path(sys.executable).with_name("metalgo")], "python": [sys.executable]}
+_LAUNCHERS = {"metalgo": [str(Path(sys.executable).with_name("metalgo"))], "python": [sys.executable]}
 
 Costs = dict[str, Cost]
 Results = Iterator[tuple[str, Costs]]

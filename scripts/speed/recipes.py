@@ -3,13 +3,14 @@
 `python -m scripts.speed.recipes NAME FILE` is one of them as a whole program, which reads, works and saves.
 """
 
+import subprocess
 import sys
 from functools import partial, reduce
 from importlib import import_module
 from typing import Any
 
 from scripts.speed.jobs import Job, following, members, trees
-from scripts.speed.loading import FS, lead, maps, pixels
+from scripts.speed.loading import FS, lead, maps, pixels, size
 
 
 def xqrs() -> Job:
@@ -19,9 +20,7 @@ def xqrs() -> Job:
 
 
 def ecg_process() -> Job:
-    import neurokit2
-
-    signal = lead()
+    neurokit2, signal = import_module("neurokit2"), lead()
     return lambda: neurokit2.ecg_process(signal, FS)[1]["ECG_R_Peaks"]
 
 
@@ -57,16 +56,17 @@ def join() -> Job:
 
 
 def rapidocr() -> Job:
-    from rapidocr import RapidOCR
-
-    reader = RapidOCR(params={"EngineConfig.onnxruntime.intra_op_num_threads": 1})
+    reader = import_module("rapidocr").RapidOCR(params={"EngineConfig.onnxruntime.intra_op_num_threads": 1})
     return lambda: reader("page.png").txts
 
 
 def tesseract() -> Job:
-    import pytesseract
+    return partial(import_module("pytesseract").image_to_string, "page.png")
 
-    return partial(pytesseract.image_to_string, "page.png")
+
+def imagemagick() -> Job:
+    extent = f"jpeg:extent={size().photo_bytes}"
+    return partial(subprocess.check_output, ["convert", "photo.jpg", "-define", extent, "jpeg:-"])
 
 
 def voting() -> Any:

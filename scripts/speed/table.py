@@ -1,6 +1,6 @@
 """The results as one Markdown table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from scripts.speed.racing import OURS, Costs
@@ -26,9 +26,9 @@ class Row(NamedTuple):
         return _line([self.case, self.setting, *_cells(self.ours), self.peer, *_cells(self.theirs), ratio])
 
 
-def rows_of(case: str, setting: str, costs: Costs) -> Iterator[Row]:
-    peers = [(side, cost) for side, cost in costs.items() if side != OURS]
-    return (Row(case, setting, costs[OURS], *peer) for peer in peers or [("", None)])
+def rows_of(case: str, setting: str, costs: Costs) -> list[Row]:
+    alone = Row(case, setting, costs[OURS])
+    return [alone._replace(peer=side, theirs=cost) for side, cost in costs.items() if side != OURS] or [alone]
 
 
 def markdown(rows: Iterable[Row]) -> str:
