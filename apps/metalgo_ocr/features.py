@@ -63,14 +63,12 @@ def page_features(lines: Sequence[Choices], lexicon: Lexicon, *, by_engine: bool
     known = np.full(len(slot), np.mean(listed) if listed else np.nan)
     line_agreement = np.bincount(line_of, top, len(lines)) / np.maximum(counts, 1)
     place = np.concatenate([np.arange(count) for count in counts])
-    # A line's last word counts as the one before it: the shipped trees doubt it for its place alone.
-    to_end = np.maximum(np.array(counts)[line_of] - 1 - place, place > 0)
     context = [
         top,
         np.bincount(slot, minlength=len(said)),
         line_agreement[line_of],
         place,
-        to_end,
+        np.array(counts)[line_of] - 1 - place,
     ]
     # How often each engine sides with the most votes shows which of them copes with this page.
     trust = np.nansum(votes[share == top[slot]], axis=0) / max(len(said), 1)
