@@ -4,6 +4,7 @@ They go straight to the Dask client. joblib's own Dask backend waits for ever on
 item up, or the last worker leaves.
 """
 
+import asyncio
 import logging
 import pickle
 from collections.abc import Callable, Iterator, Mapping
@@ -18,7 +19,8 @@ from typing import Any, TypeVar
 
 import cloudpickle
 import dask.config
-from distributed import Client, KilledWorker, get_worker, wait
+from distributed import Client, KilledWorker, Security, get_worker, wait
+from distributed.comm import connect
 from joblib.parallel import get_active_backend
 
 from metalgo.errors import MetalgoError, UsageError
@@ -49,7 +51,8 @@ def connected(address: str) -> Iterator[None]:
     """Send the work that is started in here to the scheduler at `address`."""
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks of what we report
     try:
-        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        asyncio.run(asyncio.wait_for(_greet(address), _SECONDS_TO_CONNECT))
+        client = Client(address)
     except Exception as error:
         raise UsageError(
             f"--scheduler needs a running Dask scheduler, and none answers at {address}; "
@@ -62,6 +65,11 @@ def connected(address: str) -> Iterator[None]:
         _client.reset(token)
         with suppress(OSError):
             client.close()
+
+
+async def _greet(address: str) -> None:
+    """A client's own timeout does not cover a port that accepts the connection and then stays silent."""
+    (await connect(address, **Security().get_connection_args("client"))).abort()
 
 
 def active_client() -> Any:
@@ -96,7 +104,7 @@ def _send(
             with _explained(client):
                 room = jobs or max(2 * sum(client.nthreads().values()), _FEWEST_SENT)
                 for index, item in islice(unsent, max(room - len(sent), 0)):
-                    sent[_submit(client, caller, partial(answer, function, index, item))] = index
+                    sent[_submit(client, caller, partial(answer, function, index, item, Path.cwd()))] = index
                 if not sent:
                     return
                 replies = {sent.pop(future): _reply(future) for future in _finished(client, list(sent))}

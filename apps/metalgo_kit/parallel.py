@@ -118,11 +118,10 @@ def _in_pool(function: Callable[[T], R], items: Mapping[int, T], workers: int) -
 
     # joblib replaces a worker that has grown, as after a large input. No work is lost by that.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-    home = (os.getpid(), str(Path.cwd()))
-    with parallel_config("loky", inner_max_num_threads=1, initializer=start_worker, initargs=home):
+    with parallel_config("loky", inner_max_num_threads=1, initializer=start_worker, initargs=(os.getpid(),)):
         pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
     with _interrupts_ignored():
-        answers = pool(delayed(answer)(function, index, item) for index, item in items.items())
+        answers = pool(delayed(answer)(function, index, item, Path.cwd()) for index, item in items.items())
     try:
         for done in answers:  # noqa: UP028 (`yield from` would close `answers` unfiltered)
             yield done

@@ -56,9 +56,8 @@ class _Child(threading.local):
         multiprocessing.current_process().daemon = (
             False  # Dask makes it one, and daemons may have no children
         )
-        home = (os.getpid(), caller.folder)
         self.executor = ProcessPoolExecutor(
-            1, timeout=_IDLE_SECONDS, initializer=start_worker, initargs=home, env=ONE_THREAD
+            1, timeout=_IDLE_SECONDS, initializer=start_worker, initargs=(os.getpid(),), env=ONE_THREAD
         )
         self.caller = caller
 

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from metalgo.errors import MetalgoError
@@ -44,18 +45,19 @@ class Answer(NamedTuple, Generic[R]):
     warnings: tuple[str, ...] = ()
 
 
-def start_worker(parent: int, folder: str) -> None:
-    """Work in the caller's `folder`, so that its relative paths hold, and only while `parent` lives."""
+def start_worker(parent: int) -> None:
+    """Work with one thread, and only while `parent` lives."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not pass this on from the parent
     os.environ.setdefault("PYTHONFAULTHANDLER", "")  # a crash is reported by name, not as a stack dump
     os.environ.update(ONE_THREAD)
-    os.chdir(folder)
     prepare_streams()
     if os.name == "posix":
         threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def answer(function: Callable[[T], R], place: int, item: T) -> Answer[R]:
+def answer(function: Callable[[T], R], place: int, item: T, folder: Path) -> Answer[R]:
+    """Work in the caller's `folder`, so that its relative paths hold."""
+    os.chdir(folder)
     with held_warnings() as warnings:
         result = call(function, item)
     if not gc.get_freeze_count():
