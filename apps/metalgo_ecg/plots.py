@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from metalgo.arrays import Floats
 from metalgo_ecg.analysis import Analysis
 from metalgo_ecg.detection import Beats
+from metalgo_ecg.marks import runs
 from metalgo_ecg.quality import TIERS
+from metalgo_ecg.triage import Triage
 
 TIER_COLOURS = dict(zip(TIERS, ("#dff0df", "#fbeab0", "#f7bfa0", "#cfd4da"), strict=True))
 _INK, _BEAT = "#22303c", "#c0262d"
@@ -30,9 +32,7 @@ def overview(analysis: Analysis) -> Figure:
     heights = [2, 0.18 * len(kinds) + 0.05]
     figure = Figure(figsize=(9, sum(heights) + 0.8), layout="constrained")
     axes, below = figure.subplots(2, sharex=True, height_ratios=heights)
-    unit, seconds = (
-        ("hours", 3600) if duration > 7200 else ("minutes", 60) if duration > 300 else ("seconds", 1)
-    )
+    unit, seconds = _time_unit(duration)
     origin = f"{analysis.recording.start:%Y-%m-%d %H:%M}" if analysis.recording.start else "the start"
     rate = 60 / beats.intervals_s
     dots: dict[str, Any] = {"markersize": np.clip(300 / np.sqrt(len(rate) + 1), 1, 6), "markeredgewidth": 0}
@@ -100,6 +100,22 @@ def excerpt(
     rows.set(xlim=(start_s, stop_s), ylim=(len(names) - 0.4, -0.6), xlabel="time (seconds)")
     rows.ticklabel_format(axis="x", useOffset=False, style="plain")
     return figure
+
+
+def triage_rates(triage: Triage) -> Figure:
+    """Heart rate, window by window, shaded where no heartbeat was seen."""
+    figure = Figure(figsize=(6, 1.8), layout="constrained")
+    axes, (unit, seconds) = figure.subplots(), _time_unit(triage.edges_s[-1])
+    edges, top = triage.edges_s / seconds, max(120, 1.1 * np.nanmax(triage.rates_bpm, initial=0))
+    axes.stairs(triage.rates_bpm, edges, baseline=None, color=_INK)
+    unseen = [(start, stop - start) for start, stop in edges[runs(~triage.window_beating)]]
+    axes.broken_barh(unseen, (0, top), color=TIER_COLOURS["unusable"])
+    axes.set(xlim=(0, edges[-1]), ylim=(0, top), xlabel=f"{unit} from the start", ylabel="beats a minute")
+    return figure
+
+
+def _time_unit(duration_s: float) -> tuple[str, int]:
+    return ("hours", 3600) if duration_s > 7200 else ("minutes", 60) if duration_s > 300 else ("seconds", 1)
 
 
 def _shade_tiers(axes: Axes, beats: Beats, span_s: tuple[float, float], seconds: float) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 OutputFolder = Annotated[Path, Parameter(name=["--out", "-o"], metavar="DIR", help="The folder to write to.")]
 OutputFile = Annotated[Path, Parameter(name=["--out", "-o"], metavar="FILE", help="The file to write.")]
+ReportFile = Annotated[Path | None, Parameter(metavar="FILE.html", help="Also write an HTML report.")]
 Jobs = Annotated[int | None, Parameter(metavar="N", help="Inputs to work on at once. Default: all cores.")]
 JsonFlag = Annotated[bool, Parameter(help="Print the result as JSON, for programs.")]
 ForceFlag = Annotated[bool, Parameter(help="Do the work afresh, and replace files that are in the way.")]
@@ -27,7 +28,7 @@ class Common:
     scheduler: Annotated[
         str | None, Parameter(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
     ] = None
-    report: Annotated[Path | None, Parameter(metavar="FILE.html", help="Also write an HTML report.")] = None
+    report: ReportFile = None
     json: JsonFlag = False
     force: ForceFlag = False
     quiet: QuietFlag = False

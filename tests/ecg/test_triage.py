@@ -3,9 +3,11 @@ import json
 import numpy as np
 import pytest
 
+from metalgo import UsageError
 from metalgo_ecg import triage, triage_command
 from metalgo_ecg.rate_engines import window_rates
 from metalgo_kit.apps import sample_folder
+from metalgo_kit.exits import ExitStatus
 
 
 def test_rates_come_from_the_intervals_within_each_window():
@@ -24,6 +26,18 @@ def test_the_command_gives_the_rate(capsys):
     (found,) = json.loads(capsys.readouterr().out)["recordings"]
     assert found["beating_pct"] == 100
     assert found["rate_bpm"] == pytest.approx(64, abs=1)
+
+
+def test_the_report_shows_rates_and_failures_and_replaces_nothing_unasked(samples, tmp_path):
+    broken, page = tmp_path / "broken.edf", tmp_path / "triage.html"
+    broken.write_bytes(b"0")
+    assert triage_command.triage(samples / "resting.hea", broken, report=page) == ExitStatus.FAILED
+    text = page.read_text("utf-8")
+    assert ">64<" in text and "broken.edf" in text and text.count("<img") == 1
+    with pytest.raises(UsageError, match="in the way"):
+        triage_command.triage(samples / "resting.hea", report=page)
+    with pytest.raises(UsageError, match="is an input"):
+        triage_command.triage(broken, report=broken, force=True)
 
 
 def test_ventricular_flutter_is_not_beating():
