@@ -52,7 +52,7 @@ def connected(address: str) -> Iterator[None]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks of what we report
     try:
         asyncio.run(asyncio.wait_for(_greet(address), _SECONDS_TO_CONNECT))
-        client = Client(address)
+        client = Client(address, timeout=_SECONDS_TO_CONNECT)
     except Exception as error:
         raise UsageError(
             f"--scheduler needs a running Dask scheduler, and none answers at {address}; "
@@ -98,7 +98,7 @@ def _send(
     client: Any, function: Callable[[T], R], items: Mapping[int, T], jobs: int | None
 ) -> Iterator[Answer[R]]:
     caller = Caller(client.id, version("metalgo"), str(Path.cwd()))
-    unsent, sent = iter(items.items()), {}
+    unsent, sent = iter(items.items()), dict[Any, int]()
     try:
         while True:
             with _explained(client):

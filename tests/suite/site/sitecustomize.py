@@ -1,0 +1,32 @@
+"""Stops a process at an exact step of real work, if its working folder holds a file that asks for that.
+
+`pause-at` holds a pattern, and the process waits before it moves a file to a path that matches. With
+`crash`, a worker dies on opening the input `b`. With `kill-worker`, it takes its Dask worker along, once;
+with `kill-workers`, every time.
+"""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+
+def spring_traps(event, arguments):
+    if event == "os.rename" and (trap := Path("pause-at")).exists():
+        if Path(os.fsdecode(arguments[1])).match(trap.read_text()):
+            trap.replace("paused")
+            while Path("paused").exists():
+                time.sleep(0.02)
+    elif event == "open" and IS_WORKER and Path(str(arguments[0])).match("b.*"):
+        if Path("kill-worker").exists() or Path("kill-workers").exists():
+            Path("kill-worker").unlink(missing_ok=True)
+            os.kill(PARENT, signal.SIGKILL)
+            os._exit(9)
+        if Path("crash").exists():
+            os._exit(9)
+
+
+IS_WORKER = any("popen_loky" in argument for argument in sys.orig_argv)
+PARENT = os.getppid()
+sys.addaudithook(spring_traps)
