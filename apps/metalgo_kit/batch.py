@@ -172,7 +172,8 @@ def _plan(
             settled[path] = done
         else:
             job = Job(path, record.drafts / secrets.token_hex(8), wants_report)
-            shelf = batch.split and Shelf(batch.split, job.path, record.parts_folder(name, fingerprint))
+            parts = record.parts_folder(name, fingerprint)
+            shelf = Shelf(batch.split, path, parts) if batch.split else None
             orders.append(_Order(job, name, fingerprint, done, shelf, size))
     for overview in overviews:
         record.check_overview(overview, force=common.force)
