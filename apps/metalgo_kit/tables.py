@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from metalgo.files import is_formula
 from metalgo_kit.streams import plain, printable
 
 Cell = str | int | float | None
 
 _FIGURES_AS_TEXT = re.compile(r"[-+−–±×%<>.,:/()\[\]\d\s]*")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,7 @@ def write_csv(
     """Write UTF-8 CSV in which a spreadsheet takes no text for a formula. `verbatim` text is harmless."""
 
     def inert(cell: Cell) -> Cell:
-        is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-        return f"'{cell}" if is_formula and not (verbatim and verbatim.fullmatch(str(cell))) else cell
+        return f"'{cell}" if is_formula(cell) and not (verbatim and verbatim.fullmatch(str(cell))) else cell
 
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)

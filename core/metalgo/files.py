@@ -1,4 +1,4 @@
-"""Atomic writes: a file is either as it was, or whole."""
+"""Safe writes: a file is either as it was, or whole, and text in a table stays text."""
 
 import os
 import secrets
@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 StrPath = str | os.PathLike[str]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 @contextmanager
@@ -24,3 +26,8 @@ def atomic_path(target: StrPath) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_formula(cell: object) -> bool:
+    """Whether a spreadsheet might run this cell of a CSV file."""
+    return isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)

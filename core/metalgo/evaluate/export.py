@@ -7,12 +7,10 @@ import json
 from math import isfinite, nan
 from typing import TYPE_CHECKING, Any
 
-from metalgo.files import StrPath, atomic_path
+from metalgo.files import StrPath, atomic_path, is_formula
 
 if TYPE_CHECKING:
     from metalgo.evaluate.comparison import Comparison, Row
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def to_frame(comparison: Comparison) -> Any:
@@ -74,4 +72,4 @@ def _finite(value: Any) -> Any:
 
 
 def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+    return f"'{cell}" if is_formula(cell) else cell
