@@ -74,7 +74,7 @@ def compare(
     data
         Recordings, or folders of them, with NAME.atr or NAME.truth.csv beside each.
     """
-    from metalgo_ecg.fit_command import compare_or_fit
+    from metalgo_ecg.labelled_commands import compare_or_fit
 
     return compare_or_fit(task, data, None, signal, AIM, choice, outside, common)
 
@@ -97,7 +97,7 @@ def fit(
     data
         Recordings, or folders of them, with NAME.atr or NAME.truth.csv beside each.
     """
-    from metalgo_ecg.fit_command import compare_or_fit
+    from metalgo_ecg.labelled_commands import compare_or_fit
 
     return compare_or_fit(task, data, out, signal, aim, choice, outside, common)
 
@@ -132,8 +132,8 @@ def list_engines() -> list[EngineStatus]:
 
 def demo(out: Path, common: Common) -> "list[Block]":
     from metalgo_ecg import evaluation
-    from metalgo_ecg.fit_command import LAYOUT
     from metalgo_ecg.io import is_recording
+    from metalgo_ecg.labelled_commands import LAYOUT
     from metalgo_ecg.run_command import batch_of
     from metalgo_kit.comparisons import comparison_blocks
     from metalgo_kit.inputs import find_inputs

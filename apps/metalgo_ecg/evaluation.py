@@ -1,6 +1,6 @@
 """Comparing and fitting on labelled recordings."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
@@ -26,9 +26,7 @@ from metalgo_ecg.quality import TIERS
 from metalgo_ecg.strips import WINDOW_S, strips
 from metalgo_ecg.systems import DEFAULT, designs, noise_tiers
 from metalgo_ecg.task import BeatTask
-from metalgo_kit.labelled import Labelled, find_labelled, observe_files
-
-Data = StrPath | Iterable[StrPath]
+from metalgo_kit.labelled import Data, Labelled, find_labelled, observe_files
 
 
 def compare(
@@ -55,8 +53,8 @@ def fit(
     *,
     fs: float | None = None,
     leads: Sequence[str | int] | None = None,
-    profile: Profile | StrPath | None = None,
     using: str | None = None,
+    profile: Profile | StrPath | None = None,
     engines: Outside | None = None,
     objective: Objective = LEAST_ERROR,
     jobs: int | None = 1,
@@ -134,7 +132,7 @@ def fit_files(
         profile = replace(
             profile, settings={**profile.settings, **_calibrated(evidence, unfitted, tiers, setup)}
         )
-    return Redeployment(profile, replace(result.comparison, left_out=left_out), result.changes)
+    return replace(result, profile=profile).with_left_out(left_out)
 
 
 def fitted_profile(

@@ -1,4 +1,4 @@
-"""The work of `metalgo ecg fuse`."""
+"""`metalgo ecg fuse`."""
 
 from collections.abc import Sequence
 from pathlib import Path

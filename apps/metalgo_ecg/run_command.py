@@ -1,4 +1,4 @@
-"""The work of `metalgo ecg run`."""
+"""`metalgo ecg run`."""
 
 import warnings
 from collections.abc import Iterable, Sequence

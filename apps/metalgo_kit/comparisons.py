@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from metalgo.evaluate.comparison import Comparison, Row
 from metalgo_kit.exits import ExitStatus
@@ -12,6 +13,9 @@ from metalgo_kit.report import Bar, Bars, Block, Paragraph, write_report
 from metalgo_kit.streams import complain, say, say_json, warn
 from metalgo_kit.tables import Cell, Table
 from metalgo_kit.terminal import Console, show_table
+
+if TYPE_CHECKING:
+    from metalgo.architect.deployment import Redeployment
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,26 @@ def present(
             say("")
         say("\n".join([verdict(comparison, layout), *remarks]))
     return ExitStatus.FAILED if comparison.left_out else ExitStatus.DONE
+
+
+def present_fit(
+    result: "Redeployment",
+    out: Path,
+    layout: Layout,
+    common: Common,
+    *,
+    title: str,
+    unlabelled: Sequence[Path],
+    remarks: Sequence[str] = (),
+) -> ExitStatus:
+    """Save the new profile, and `present` its comparison with what changed."""
+    result.profile.save(out)
+    remarks = [*result.changes, *remarks, how_to_use(out)]
+    return present(result.comparison, layout, common, title=title, unlabelled=unlabelled, remarks=remarks)
+
+
+def how_to_use(profile: Path) -> str:
+    return f"Use it with --profile {profile}"
 
 
 def comparison_blocks(comparison: Comparison, layout: Layout) -> list[Block]:

@@ -14,6 +14,7 @@ from metalgo_kit.exits import explain
 from metalgo_kit.inputs import Accept, find_inputs
 from metalgo_kit.parallel import as_completed
 
+Data = StrPath | Iterable[StrPath]
 Truth = TypeVar("Truth")
 
 
@@ -25,15 +26,18 @@ class Labelled(Generic[Truth]):
     unlabelled: list[Path]
 
 
+def as_paths(data: Data) -> list[Path]:
+    return [Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data]
+
+
 def find_labelled(
-    data: StrPath | Iterable[StrPath],
+    data: Data,
     accept: Accept,
     find_truth: Callable[[Path], Truth | None],
     expected: str,
 ) -> Labelled[Truth]:
     """Search files and folders. `expected` tells a user with no labels what they should be called."""
-    paths = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data]
-    found = {source.path: find_truth(source.path) for source in find_inputs(paths, accept)}
+    found = {source.path: find_truth(source.path) for source in find_inputs(as_paths(data), accept)}
     truths = {path: truth for path, truth in found.items() if truth}
     if not truths:
         raise UsageError(f"none of the {len(found)} inputs is labelled; each NAME needs {expected}")

@@ -1,27 +1,18 @@
-"""`metalgo ocr`."""
+"""`metalgo ocr`. Each command imports its work when it is called, so that help is quick."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from metalgo.errors import UsageError
-from metalgo_kit.apps import EngineStatus, sample_folder
+from metalgo_kit.apps import EngineStatus
 from metalgo_kit.exits import ExitStatus
-from metalgo_kit.guards import check_outputs
-from metalgo_kit.inputs import find_inputs
 from metalgo_kit.options import AIM, CHOICE, COMMON, Aim, Choice, Common, OutputFile, OutputFolder
-from metalgo_kit.outside import OUTSIDE, Outside, find_outputs
-from metalgo_kit.streams import say, say_json, warn
-from metalgo_ocr.languages import parse_languages
+from metalgo_kit.outside import OUTSIDE, Outside
 
-# Each command imports what it works with, so that --help answers at once.
 if TYPE_CHECKING:
-    from metalgo.architect.setup import Setup
-    from metalgo_kit.batch import Batch
     from metalgo_kit.report import Block
-    from metalgo_ocr.batch import Order
 
 app = App(name="ocr", help="Read scanned pages.")
 
@@ -53,15 +44,10 @@ def run(
     redo
         Replace the OCR layer that a PDF has.
     """
-    from metalgo_kit.run import run_batch
-    from metalgo_ocr.batch import Order, parse_formats
-    from metalgo_ocr.sources import is_document, parse_pages
+    from metalgo_ocr import run_command
 
-    order = Order(
-        parse_languages(lang), parse_formats(format), None if pages is None else parse_pages(pages), redo
-    )
-    found = find_inputs(inputs, is_document, out=out)
-    return run_batch(_batch([source.path for source in found], order, choice, outside), found, out, common)
+    order = run_command.Order.parse(lang, format, pages, redo=redo)
+    return run_command.run(inputs, out, order, choice, outside, common)
 
 
 @app.command
@@ -79,22 +65,9 @@ def compare(
     data
         Pages, or folders of them, with NAME.gt.txt beside each.
     """
-    from metalgo_kit.comparisons import present
-    from metalgo_ocr import evaluation
-    from metalgo_ocr.differences import LAYOUT, differences
+    from metalgo_ocr import labelled_commands
 
-    files = evaluation.labelled_pages(data)
-    check_outputs(common.report, inputs=[*files.truths, *files.truths.values()], force=common.force)
-    setup = _set_up(files.truths, choice, outside)
-    found = evaluation.compare_files(
-        files, parse_languages(lang), setup, choice.using, common.jobs, quiet=common.quiet
-    )
-    if found.warning:
-        warn(found.warning)
-    more = [differences(found.system, found.pages)] if common.report else []
-    return present(
-        found.comparison, LAYOUT, common, title="OCR: comparison", unlabelled=files.unlabelled, more=more
-    )
+    return labelled_commands.compare(data, lang, choice, outside, common)
 
 
 @app.command
@@ -117,34 +90,9 @@ def fit(
     corrections
         A folder of filled-in NAME.review.csv files to learn from. The pages then need no true text.
     """
-    from metalgo_kit.comparisons import present
-    from metalgo_ocr import evaluation
-    from metalgo_ocr.differences import LAYOUT
+    from metalgo_ocr import labelled_commands
 
-    objective = aim.objective(LAYOUT.scale)
-    if corrections and aim != AIM:
-        raise UsageError("--corrections adds to the present default; choose that first, by a fit without it")
-    if corrections:
-        return _learn(data, corrections, out, parse_languages(lang), choice, outside, common)
-    files = evaluation.labelled_pages(data)
-    check_outputs(out, common.report, inputs=[*files.truths, *files.truths.values()], force=common.force)
-    setup = _set_up(files.truths, choice, outside)
-    profile, changes, found = evaluation.fit_files(
-        files,
-        parse_languages(lang),
-        setup,
-        choice.using,
-        common.jobs,
-        objective=objective,
-        quiet=common.quiet,
-    )
-    if found.warning:
-        warn(found.warning)
-    profile.save(out)
-    remarks = [*changes, f"Use it with --profile {out}"]
-    return present(
-        found.comparison, LAYOUT, common, title="OCR: fit", unlabelled=files.unlabelled, remarks=remarks
-    )
+    return labelled_commands.fit(data, out, corrections, lang, aim, choice, outside, common)
 
 
 @app.command
@@ -167,34 +115,9 @@ def fuse(
     weight
         Repeat it to give each file's vote a weight, in order.
     """
-    from metalgo.files import atomic_path
-    from metalgo_kit.report import Paragraph, write_report
-    from metalgo_kit.tables import Cell, Table
-    from metalgo_ocr import fusion, writers
+    from metalgo_ocr import fuse_command
 
-    formats = {".txt": "txt", ".json": "json", ".hocr": "hocr", ".html": "hocr", ".xml": "alto"}
-    if out.suffix.lower() not in formats:
-        raise UsageError(f"-o must end in one of {', '.join(formats)}, and {out} does not")
-    check_outputs(out, common.report, inputs=outputs, force=common.force)
-    document = fusion.fuse(outputs, lang=lang, using=using, weights=weight or None)
-    with atomic_path(out) as draft:
-        writers.write(document, formats[out.suffix.lower()], draft, source=None)
-    words = [word for page in document.pages for word in page.words]
-    disputed: list[Sequence[Cell]] = [
-        (word.text, word.confidence, *word.readings.values()) for word in words if word.is_disputed
-    ]
-    outcome = f"{len(words)} words, {len(disputed)} of them disputed; see {out}"
-    if common.report:
-        write_report(
-            common.report,
-            "OCR: vote",
-            [Paragraph(outcome), Table(["chosen", "confidence", *map(str, outputs)], disputed)],
-        )
-    if common.json:
-        say_json({"output": out, "using": document.using, "words": len(words), "disputed": len(disputed)})
-    elif not common.quiet:
-        say(outcome)
-    return ExitStatus.DONE
+    return fuse_command.fuse(outputs, out, lang, using, weight, common)
 
 
 def list_engines() -> list[EngineStatus]:
@@ -208,67 +131,7 @@ def list_engines() -> list[EngineStatus]:
     ]
 
 
-def demo(out: Path, common: Common) -> list["Block"]:
-    from metalgo_kit.comparisons import comparison_blocks
-    from metalgo_kit.report import Paragraph, Section
-    from metalgo_kit.run import demo_batch
-    from metalgo_ocr import evaluation
-    from metalgo_ocr.batch import Order
-    from metalgo_ocr.differences import LAYOUT
-    from metalgo_ocr.sources import is_document
+def demo(out: Path, common: Common) -> "list[Block]":
+    from metalgo_ocr import labelled_commands
 
-    folder = sample_folder("ocr")
-    blocks = demo_batch(
-        _batch([], Order(("eng",)), CHOICE, OUTSIDE), find_inputs([folder], is_document), out, common
-    )
-    return [
-        Paragraph("The samples are simulated, so their errors say little about real scans."),
-        *blocks,
-        Section(
-            "Engines against patterns",
-            comparison_blocks(evaluation.compare(folder, jobs=common.jobs), LAYOUT),
-        ),
-    ]
-
-
-def _learn(
-    data: Sequence[Path],
-    corrections: Path,
-    out: Path,
-    languages: tuple[str, ...],
-    choice: Choice,
-    outside: Outside,
-    common: Common,
-) -> ExitStatus:
-    from metalgo_kit.comparisons import present
-    from metalgo_ocr import learning
-    from metalgo_ocr.differences import LAYOUT
-
-    files = learning.reviewed_pages(data, corrections)
-    truths = [truth if isinstance(truth, Path) else truth.file for truth in files.truths.values()]
-    check_outputs(out, common.report, inputs=[*files.truths, *truths], force=common.force)
-    setup = _set_up(files.truths, choice, outside)
-    result = learning.learn(files, languages, setup, choice.using, common.jobs, quiet=common.quiet)
-    result.profile.save(out)
-    remarks = [*result.changes, f"Use it with --profile {out}"]
-    return present(
-        result.comparison, LAYOUT, common, title="OCR: fit", unlabelled=files.unlabelled, remarks=remarks
-    )
-
-
-def _set_up(paths: Iterable[Path], choice: Choice, outside: Outside) -> "Setup":
-    from metalgo_ocr.foreign import is_best_format
-    from metalgo_ocr.profiles import set_up
-
-    stored = {name: find_outputs(folder, paths, is_best_format) for name, folder in outside.folders.items()}
-    setup = set_up(choice.profile, {**outside.functions, **stored})
-    choice.check_using(setup.systems)
-    return setup
-
-
-def _batch(paths: Sequence[Path], order: "Order", choice: Choice, outside: Outside) -> "Batch":
-    from metalgo_ocr.batch import batch_of
-    from metalgo_ocr.profiles import SHIPPED_PROFILE
-
-    settings = {"profile": choice.profile or SHIPPED_PROFILE, "outside": outside.settings}
-    return batch_of(order, _set_up(paths, choice, outside), choice.using, settings)
+    return labelled_commands.demo(out, common)

@@ -1,7 +1,7 @@
 """Comparing and fitting on pages with their true text."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from metalgo import Batch, Comparison, Engine, Profile, Run
-from metalgo.architect.deployment import redeploy, with_newcomers
+from metalgo.architect.deployment import Redeployment, contenders, redeploy
 from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.architect.setup import Setup
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.files import StrPath
 from metalgo.patterns.base import leaves
-from metalgo_kit.labelled import Labelled, find_labelled, observe_files
+from metalgo_kit.labelled import Data, Labelled, find_labelled, observe_files
 from metalgo_ocr.composition import compose
 from metalgo_ocr.differences import PageReading
 from metalgo_ocr.languages import parse_languages
@@ -28,8 +28,6 @@ from metalgo_ocr.sources import is_document
 from metalgo_ocr.systems import designs
 from metalgo_ocr.task import TextTask, by_page
 from metalgo_ocr.transcripts import observe_transcribed, transcript
-
-Data = StrPath | Iterable[StrPath]
 
 
 class Findings(NamedTuple):
@@ -56,7 +54,9 @@ def compare(
     Each row's `counts` hold `character_errors`, `characters` and `pages`. The options are those of `read`.
     """
     files, setup = labelled_pages(data), set_up(profile, engines)
-    return _warned(compare_files(files, parse_languages(lang), setup, using, jobs)).comparison
+    found = compare_files(files, parse_languages(lang), setup, using, jobs)
+    _warn(found.warning)
+    return found.comparison
 
 
 def fit(
@@ -71,9 +71,9 @@ def fit(
 ) -> Profile:
     """Choose and fit the best system for these pages. The present default stays unless it is outdone."""
     files, setup = labelled_pages(data), set_up(profile, engines)
-    fitted, _, findings = fit_files(files, parse_languages(lang), setup, using, jobs, objective=objective)
-    _warned(findings)
-    return fitted
+    result, warning = fit_files(files, parse_languages(lang), setup, using, jobs, objective=objective)
+    _warn(warning)
+    return result.profile
 
 
 def labelled_pages(data: Data) -> Labelled[Path]:
@@ -91,7 +91,7 @@ def compare_files(
 ) -> Findings:
     _, warning = suitable_system(setup, using, languages)
     able = able_engines(setup, languages)
-    systems = [setup.system(using)] if using else [*setup.systems.values(), *with_newcomers(setup, designs)]
+    systems = contenders(setup, designs, using)
     systems = [system for system in systems if any(leaf.name in able for leaf in leaves(system))]
     evidence, names, left_out = _gather(files, languages, systems, jobs, quiet)
     comparison = replace(assess(evidence, systems), left_out=left_out)
@@ -109,8 +109,8 @@ def fit_files(
     *,
     objective: Objective = LEAST_ERROR,
     quiet: bool = True,
-) -> tuple[Profile, Sequence[str], Findings]:
-    """Return the new profile, what changed, and the findings, which show no pages."""
+) -> tuple[Redeployment, str | None]:
+    """Return the outcome, and a warning if it had to do without Tesseract."""
     _, warning = suitable_system(setup, using, languages)
     if not (using or warning):  # what there is to outdo is what `run` uses for these languages
         setup = replace(
@@ -127,17 +127,16 @@ def fit_files(
         profile = _with(profile, languages=sorted(languages))
     comparison = replace(result.comparison, left_out=left_out)
     comparison = _of_able(comparison, evidence, setup, able_engines(setup, languages))
-    return profile, result.changes, Findings(comparison, comparison.best().name, [], warning)
+    return Redeployment(profile, comparison, result.changes), warning
 
 
 def _with(profile: Profile, **settings: object) -> Profile:
     return replace(profile, settings={**profile.settings, **settings})
 
 
-def _warned(findings: Findings) -> Findings:
-    if findings.warning:
-        warnings.warn(findings.warning, stacklevel=3)
-    return findings
+def _warn(warning: str | None) -> None:
+    if warning:
+        warnings.warn(warning, stacklevel=3)
 
 
 def _of_able(comparison: Comparison, evidence: Evidence, setup: Setup, able: set[str]) -> Comparison:

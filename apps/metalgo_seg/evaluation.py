@@ -1,6 +1,6 @@
 """Comparing and fitting on labelled images."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
@@ -9,14 +9,14 @@ from pathlib import Path
 import joblib
 
 from metalgo import Comparison, Engine, Profile
-from metalgo.architect.deployment import Redeployment, redeploy, with_newcomers
+from metalgo.architect.deployment import Redeployment, contenders, redeploy
 from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.architect.setup import Setup
 from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import Observation, observe
 from metalgo.files import StrPath
-from metalgo_kit.labelled import Labelled, find_labelled, observe_files
+from metalgo_kit.labelled import Data, Labelled, find_labelled, observe_files
 from metalgo_seg.choices import PresetName
 from metalgo_seg.io import find_truth, is_image, read_truth
 from metalgo_seg.outside import Segmenter, Source
@@ -24,8 +24,7 @@ from metalgo_seg.presets import Preset, preset_named, set_up
 from metalgo_seg.scene import Truth
 from metalgo_seg.segmentation import Reading
 
-Data = StrPath | Iterable[StrPath]
-Images = Labelled[list[Path]]
+LabelledImages = Labelled[list[Path]]
 
 
 def compare(
@@ -67,7 +66,7 @@ def fit(
     ).profile
 
 
-def labelled_images(data: Data) -> Images:
+def labelled_images(data: Data) -> LabelledImages:
     def accept(path: Path) -> bool:
         return is_image(path) and path.parent.name.lower() != "truth"
 
@@ -75,7 +74,7 @@ def labelled_images(data: Data) -> Images:
 
 
 def compare_files(
-    files: Images,
+    files: LabelledImages,
     reading: Reading,
     preset: Preset,
     setup: Setup,
@@ -84,15 +83,13 @@ def compare_files(
     *,
     quiet: bool = True,
 ) -> Comparison:
-    systems = (
-        [setup.system(using)] if using else [*setup.systems.values(), *with_newcomers(setup, preset.designs)]
-    )
+    systems = contenders(setup, preset.designs, using)
     evidence, left_out = _gather(files, reading, preset, systems, jobs, quiet)
     return replace(assess(evidence, systems), left_out=left_out)
 
 
 def fit_files(
-    files: Images,
+    files: LabelledImages,
     reading: Reading,
     preset: Preset,
     setup: Setup,
@@ -105,11 +102,16 @@ def fit_files(
     setup.system(using)
     evidence, left_out = _gather(files, reading, preset, list(setup.systems.values()), jobs, quiet)
     result = redeploy(setup, preset.designs, evidence, using=using, objective=objective)
-    return replace(result, comparison=replace(result.comparison, left_out=left_out))
+    return result.with_left_out(left_out)
 
 
 def _gather(
-    files: Images, reading: Reading, preset: Preset, systems: Sequence[Engine], jobs: int | None, quiet: bool
+    files: LabelledImages,
+    reading: Reading,
+    preset: Preset,
+    systems: Sequence[Engine],
+    jobs: int | None,
+    quiet: bool,
 ) -> tuple[Evidence, dict[str, str]]:
     observations, left_out = observe_files(
         partial(_observe, reading, preset.name, systems), files, jobs=jobs, quiet=quiet

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from metalgo.architect.setup import Setup
 from metalgo_kit.apps import sample_folder
-from metalgo_kit.comparisons import Layout, comparison_blocks, present
+from metalgo_kit.comparisons import Layout, comparison_blocks, present, present_fit
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.guards import check_outputs
 from metalgo_kit.inputs import find_inputs
@@ -20,7 +20,7 @@ from metalgo_seg.options import EXPERT, Images
 from metalgo_seg.outside import Source
 from metalgo_seg.presets import Preset, preset_named
 from metalgo_seg.report import OBJECT_LAYOUT, REGION_LAYOUT, segmentation_blocks
-from metalgo_seg.run_command import checked_set_up, make_batch, segmenters_for
+from metalgo_seg.run_command import batch_of, checked_set_up, segmenters_for
 from metalgo_seg.segmentation import Reading, segment_source
 
 _EXAMPLES = 3
@@ -35,9 +35,8 @@ def compare(
     comparison = evaluation.compare_files(
         files, images.reading, preset, setup, choice.using, common.jobs, quiet=common.quiet
     )
-    shown = [path for path in files.truths if str(path) not in comparison.left_out][
-        : _EXAMPLES * bool(common.report)
-    ]
+    readable = [path for path in files.truths if str(path) not in comparison.left_out]
+    shown = readable[:_EXAMPLES] if common.report else []
     examples = [_example(path, images.reading, preset, setup, choice.using) for path in shown]
     return present(
         comparison,
@@ -71,12 +70,12 @@ def fit(
         objective=aim.objective(),
         quiet=common.quiet,
     )
-    result.profile.save(out)
-    remarks = [*result.changes, f"Use it with --profile {out}"]
+    remarks = []
     if len(files.truths) == 1 and not choice.using:
-        remarks.insert(-1, "One image cannot tell a gain from noise: label more, or choose with --using.")
-    return present(
-        result.comparison,
+        remarks.append("One image cannot tell a gain from noise: label more, or choose with --using.")
+    return present_fit(
+        result,
+        out,
         _layout(preset),
         common,
         title="Segmentation: fit",
@@ -91,7 +90,7 @@ def demo(out: Path, common: Common) -> list[Block]:
     ]
     for name in PRESETS:
         folder = sample_folder("seg") / name
-        batch = make_batch([], Images(preset=name), EXPERT, CHOICE, OUTSIDE)
+        batch = batch_of([], Images(preset=name), EXPERT, CHOICE, OUTSIDE)
         results = demo_batch(batch, find_inputs([folder / "images"], is_image), out / name, common)
         table = comparison_blocks(evaluation.compare(folder, preset=name), _layout(preset_named(name)))
         blocks.append(Section(f"The preset {name}", [*results, *table]))
@@ -102,7 +101,7 @@ def _layout(preset: Preset) -> Layout:
     return OBJECT_LAYOUT if preset.finds_objects else REGION_LAYOUT
 
 
-def _all_files(files: evaluation.Images) -> list[Path]:
+def _all_files(files: evaluation.LabelledImages) -> list[Path]:
     return [path for image, truths in files.truths.items() for path in (image, *truths)]
 
 

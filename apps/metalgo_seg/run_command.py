@@ -35,7 +35,7 @@ def run(
 ) -> ExitStatus:
     found = find_inputs(inputs, is_image, out=out)
     return run_batch(
-        make_batch([source.path for source in found], images, expert, choice, outside), found, out, common
+        batch_of([source.path for source in found], images, expert, choice, outside), found, out, common
     )
 
 
@@ -54,7 +54,7 @@ def checked_set_up(segmenters: dict[str, Segmenter], images: Images, choice: Cho
     return preset, setup
 
 
-def make_batch(
+def batch_of(
     paths: Sequence[Path], images: Images, expert: Expert, choice: Choice, outside: Outside
 ) -> Batch:
     segmenters = segmenters_for(paths, outside)

@@ -81,6 +81,7 @@ def fit(
     common: Common = COMMON,
 ) -> ExitStatus:
     """Train the engines on your table, fit the best way to combine them, and write a profile."""
+    from metalgo_kit.comparisons import how_to_use
     from metalgo_table import report
 
     if choice.profile:
@@ -100,7 +101,7 @@ def fit(
     )
     io.remembering(model, files).save(out)
     assert model.comparison is not None
-    remarks = [report.choice(model, asked=bool(choice.using) or aim != AIM), f"Use it with --profile {out}"]
+    remarks = [report.choice(model, asked=bool(choice.using) or aim != AIM), how_to_use(out)]
     title = f"{data.name}: fit"
     return report.show(model.comparison, frame, target, groups, model, common, title=title, remarks=remarks)
 
@@ -122,12 +123,10 @@ def run(
         CSV or Excel tables, or folders to search.
     """
     from metalgo_kit.run import run_batch
-    from metalgo_table.batch import table_batch
+    from metalgo_table.run_command import batch_of
 
     found = find_inputs(inputs, io.is_input, out=out)
-    return run_batch(
-        table_batch([source.path for source in found], files, choice, outside), found, out, common
-    )
+    return run_batch(batch_of([source.path for source in found], files, choice, outside), found, out, common)
 
 
 @app.command
@@ -168,7 +167,7 @@ def demo(out: Path, common: Common) -> "list[Block]":
     from metalgo_kit.report import Paragraph, Section
     from metalgo_kit.run import demo_batch
     from metalgo_table import report
-    from metalgo_table.batch import table_batch
+    from metalgo_table.run_command import batch_of
 
     folder, profile = sample_folder("table"), out / "pumps.profile"
     frame = io.read_table(folder / "pumps.csv", text=["state"])
@@ -178,7 +177,7 @@ def demo(out: Path, common: Common) -> "list[Block]":
         if common.force or not profile.exists():  # a new one would outdate the predictions
             with record.writing_overview(profile) as draft:
                 model.save(draft)
-    batch = table_batch([], FILES, Choice(profile=profile), OUTSIDE)
+    batch = batch_of([], FILES, Choice(profile=profile), OUTSIDE)
     return [
         Paragraph("The pumps are simulated, so their errors say little about real tables."),
         *demo_batch(batch, find_inputs([folder / "new-pumps.csv"], io.is_input), out, common),

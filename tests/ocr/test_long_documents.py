@@ -18,7 +18,7 @@ from PIL import Image, ImageDraw
 
 from metalgo import InputError
 from metalgo_kit.options import Choice, Common
-from metalgo_ocr import Document, Line, Page, Word, batch, cli, read, review, sources, writers
+from metalgo_ocr import Document, Line, Page, Word, cli, read, review, run_command, sources, writers
 from metalgo_ocr.spool import SpooledPages, save_page
 
 TEXTS = ["first leaf", "second leaf", "third leaf"]
@@ -59,7 +59,7 @@ def test_outputs_do_not_depend_on_jobs_and_agree_with_the_python_call(tmp_path):
 
 
 def test_an_interrupted_file_goes_on_from_its_next_page(tmp_path, monkeypatch):
-    book, asked, read_sheet = leaves(tmp_path / "book.pdf"), [], batch.read_sheet
+    book, asked, read_sheet = leaves(tmp_path / "book.pdf"), [], run_command.read_sheet
 
     def interrupted(sheet, *arguments):
         asked.append(sheet.number)
@@ -67,7 +67,7 @@ def test_an_interrupted_file_goes_on_from_its_next_page(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return read_sheet(sheet, *arguments)
 
-    monkeypatch.setattr(batch, "read_sheet", interrupted)
+    monkeypatch.setattr(run_command, "read_sheet", interrupted)
     with pytest.raises(KeyboardInterrupt):
         run(book, tmp_path / "out")
     assert outputs(tmp_path / "out") == {}

@@ -11,7 +11,7 @@ import pytest
 from metalgo_kit.command import main
 from metalgo_kit.options import Common
 from metalgo_kit.report import render_blocks
-from metalgo_table import TableModel, batch, cli, fitting
+from metalgo_table import TableModel, cli, fitting, run_command
 
 LABELS = ["-1", "007", "=<b>1"]
 FIT = "fit known.csv --target kind --using logistic -o a.profile"
@@ -22,7 +22,7 @@ RUN = "run new.csv --profile a.profile -o out"
 def table(tmp_path, monkeypatch, capsys):
     """Run a table command beside known.csv, where the size tells two kinds apart and the code a third."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(batch, "ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(run_command, "ROWS_AT_ONCE", 2)
     noise = np.random.default_rng(0).normal(size=60)
     sizes, codes = noise + [0, 10, 0] * 20, ["A", "A", "01"]
     rows = [f"P{row},s{row // 6},{sizes[row]:.2f},{codes[row % 3]},{LABELS[row % 3]}" for row in range(60)]

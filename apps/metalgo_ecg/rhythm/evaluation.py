@@ -1,22 +1,20 @@
 """Comparing and fitting on records whose rhythm is labelled."""
 
 import csv
-import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from metalgo import Comparison, Engine, InputError, UsageError
-from metalgo.architect.deployment import Redeployment, redeploy, with_newcomers
+from metalgo import Comparison, InputError, UsageError
+from metalgo.architect.deployment import Redeployment, contenders, redeploy
 from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.architect.setup import Setup
 from metalgo.evaluate.comparison import Row, assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import Observation, observe
-from metalgo.files import StrPath
 from metalgo_ecg import profiles as beat_profiles
 from metalgo_ecg.detection import find_beats
 from metalgo_ecg.io import Recording
@@ -24,7 +22,7 @@ from metalgo_ecg.rhythm.engines import CLASSES, NAMES, cases
 from metalgo_ecg.rhythm.task import TASK, designs, f1
 from metalgo_ecg.rhythm.windows import record_edges, record_features
 from metalgo_kit.comparisons import Layout
-from metalgo_kit.labelled import Labelled, observe_files
+from metalgo_kit.labelled import Data, Labelled, as_paths, observe_files
 
 Opener = Callable[[Path], Recording]
 
@@ -41,10 +39,10 @@ LAYOUT = Layout(
 )
 
 
-def labelled_records(data: StrPath | Iterable[StrPath]) -> Labelled[str]:
+def labelled_records(data: Data) -> Labelled[str]:
     """Read each folder's `labels.csv`: a header, then a record's name or file and its rhythm on each line."""
     truths, unlabelled = {}, []
-    for folder in map(Path, [data] if isinstance(data, str | os.PathLike) else data):
+    for folder in as_paths(data):
         table = folder if folder.is_file() else folder / "labels.csv"
         try:
             rows = [row for row in csv.reader(table.read_text("utf-8-sig").splitlines()) if row]
@@ -74,9 +72,7 @@ def compare_files(
     quiet: bool = True,
 ) -> Comparison:
     """Measure every engine and pattern, or only `using`. Each window of a long record takes its label."""
-    systems: Sequence[Engine] = (
-        [setup.system(using)] if using else [*setup.systems.values(), *with_newcomers(setup, designs)]
-    )
+    systems = contenders(setup, designs, using)
     evidence, left_out = _gather(files, open_recording, setup, jobs, quiet)
     return replace(assess(evidence, systems), left_out=left_out)
 
@@ -95,7 +91,7 @@ def fit_files(
     setup.system(using)
     evidence, left_out = _gather(files, open_recording, setup, jobs, quiet)
     result = redeploy(setup, designs, evidence, using=using, objective=objective)
-    return replace(result, comparison=replace(result.comparison, left_out=left_out))
+    return result.with_left_out(left_out)
 
 
 def _gather(

@@ -24,6 +24,15 @@ class Redeployment:
     comparison: Comparison
     changes: Sequence[str]
 
+    def with_left_out(self, left_out: dict[str, str]) -> "Redeployment":
+        """Record the cause for each input that could not be read."""
+        return replace(self, comparison=replace(self.comparison, left_out=left_out))
+
+
+def contenders(setup: Setup, designs: Designs, using: str | None) -> list[Engine]:
+    """Return what an app compares: only `using`, or else every system and the patterns for new engines."""
+    return [setup.system(using)] if using else [*setup.systems.values(), *with_newcomers(setup, designs)]
+
 
 def with_newcomers(setup: Setup, designs: Designs) -> list[Pattern]:
     """Return the patterns that take in outside engines unknown to the profile, named for them."""

@@ -1,4 +1,4 @@
-"""The work of `metalgo ecg compare` and `metalgo ecg fit`."""
+"""`metalgo ecg compare` and `fit`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from metalgo_ecg.options import Signal
 from metalgo_ecg.profiles import Setup
 from metalgo_ecg.quality import TIERS
 from metalgo_ecg.run_command import outside_engines
-from metalgo_kit.comparisons import Layout, present
+from metalgo_kit.comparisons import Layout, present, present_fit
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.guards import check_outputs
 from metalgo_kit.options import Aim, Choice, Common
@@ -55,14 +55,13 @@ def compare_or_fit(
         module, layout, given = beat_types, beat_types.LAYOUT, (signal.reading.open, profile)
     arguments = files, *given, choice.using, common.jobs
     if out is None:
-        comparison, remarks = module.compare_files(*arguments, quiet=common.quiet), []
-    else:
-        result = module.fit_files(*arguments, objective=aim.objective(scale=100), quiet=common.quiet)
-        result.profile.save(out)
-        comparison = result.comparison
-        remarks = [*result.changes, *_routes(result.profile), f"Use it with --profile {out}"]
-    title = f"ECG {task}: {'fit' if out else 'comparison'}"
-    return present(comparison, layout, common, title=title, unlabelled=files.unlabelled, remarks=remarks)
+        comparison = module.compare_files(*arguments, quiet=common.quiet)
+        return present(
+            comparison, layout, common, title=f"ECG {task}: comparison", unlabelled=files.unlabelled
+        )
+    result = module.fit_files(*arguments, objective=aim.objective(layout.scale), quiet=common.quiet)
+    title, routes = f"ECG {task}: fit", _routes(result.profile)
+    return present_fit(result, out, layout, common, title=title, unlabelled=files.unlabelled, remarks=routes)
 
 
 def _routes(profile: Profile) -> list[str]:

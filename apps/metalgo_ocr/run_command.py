@@ -1,7 +1,7 @@
-"""`ocr run` as a batch: pages are read side by side, and then gathered into each input's outputs."""
+"""`metalgo ocr run`: pages are read side by side, and then gathered into each input's outputs."""
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,18 +12,25 @@ import cv2
 from metalgo import Engine, UsageError
 from metalgo.architect.setup import Setup
 from metalgo_kit.batch import Batch, Job, Result
+from metalgo_kit.exits import ExitStatus
+from metalgo_kit.inputs import find_inputs
+from metalgo_kit.options import Choice, Common
+from metalgo_kit.outside import Outside, find_outputs
 from metalgo_kit.parts import Split
 from metalgo_kit.report import Block, Section
+from metalgo_kit.run import run_batch
 from metalgo_kit.streams import warn
 from metalgo_kit.tables import Cell, Table
 from metalgo_ocr import review, writers
 from metalgo_ocr.document import Document, Page
 from metalgo_ocr.engines import TESSERACT
+from metalgo_ocr.foreign import is_best_format
+from metalgo_ocr.languages import parse_languages
 from metalgo_ocr.outside import OutsideReader
-from metalgo_ocr.profiles import suitable_system
+from metalgo_ocr.profiles import SHIPPED_PROFILE, set_up, suitable_system
 from metalgo_ocr.recognition import read_sheet
 from metalgo_ocr.report import doubt, page_blocks
-from metalgo_ocr.sources import PageSelection, page_numbers, sheet_of
+from metalgo_ocr.sources import PageSelection, is_document, page_numbers, parse_pages, sheet_of
 from metalgo_ocr.spool import SpooledPages, load_page, save_page
 
 _FORMATS = writers.FORMATS | {"review": review.SUFFIX}
@@ -40,6 +47,14 @@ class Order:
     pages: PageSelection | None = None
     redo: bool = False
 
+    @classmethod
+    def parse(cls, lang: str, format: str, pages: str | None, *, redo: bool) -> "Order":
+        languages = parse_languages(lang)
+        formats = tuple(dict.fromkeys(name.strip().lower() for name in format.split(",")))
+        if unknown := [name for name in formats if name not in _FORMATS]:
+            raise UsageError(f"there is no format {unknown[0]!r}; choose from {', '.join(_FORMATS)}")
+        return cls(languages, formats, None if pages is None else parse_pages(pages), redo)
+
 
 class _Tally(NamedTuple):
     number: int
@@ -47,16 +62,23 @@ class _Tally(NamedTuple):
     doubt: float
 
 
-def parse_formats(text: str) -> tuple[str, ...]:
-    formats = tuple(dict.fromkeys(name.strip().lower() for name in text.split(",")))
-    if unknown := [name for name in formats if name not in _FORMATS]:
-        raise UsageError(f"there is no format {unknown[0]!r}; choose from {', '.join(_FORMATS)}")
-    return formats
+def run(
+    inputs: Sequence[Path], out: Path, order: Order, choice: Choice, outside: Outside, common: Common
+) -> ExitStatus:
+    found = find_inputs(inputs, is_document, out=out)
+    return run_batch(batch_of([source.path for source in found], order, choice, outside), found, out, common)
 
 
-def batch_of(order: Order, setup: Setup, using: str | None, settings: Mapping[str, object]) -> Batch:
-    """`settings` identifies what `setup` was made from."""
-    system, warning = suitable_system(setup, using, order.languages)
+def checked_set_up(paths: Iterable[Path], choice: Choice, outside: Outside) -> Setup:
+    stored = {name: find_outputs(folder, paths, is_best_format) for name, folder in outside.folders.items()}
+    setup = set_up(choice.profile, {**outside.functions, **stored})
+    choice.check_using(setup.systems)
+    return setup
+
+
+def batch_of(paths: Sequence[Path], order: Order, choice: Choice, outside: Outside) -> Batch:
+    setup = checked_set_up(paths, choice, outside)
+    system, warning = suitable_system(setup, choice.using, order.languages)
     if warning:
         warn(warning)
     stored = [e.source for e in setup.outside if isinstance(e, OutsideReader) and not callable(e.source)]
@@ -70,7 +92,12 @@ def batch_of(order: Order, setup: Setup, using: str | None, settings: Mapping[st
         ),
         process=partial(_gather, order, system.name),
         suffixes=[mark + _FORMATS[name] for mark in ("", _INCOMPLETE) for name in order.formats],
-        settings={"order": order, "using": system.name, **settings},
+        settings={
+            "order": order,
+            "using": system.name,
+            "profile": choice.profile or SHIPPED_PROFILE,
+            "outside": outside.settings,
+        },
         companions=lambda path: [files[path] for files in stored if path in files],
         overview=_most_doubtful_inputs,
     )

@@ -1,4 +1,4 @@
-"""What `run` does with each table."""
+"""`metalgo table run`."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -20,7 +20,7 @@ from metalgo_table.options import Files, Sources
 ROWS_AT_ONCE = 20_000  # what every engine says of each row takes far more memory than the row
 
 
-def table_batch(paths: Sequence[Path], files: Files, choice: Choice, outside: Outside) -> Batch:
+def batch_of(paths: Sequence[Path], files: Files, choice: Choice, outside: Outside) -> Batch:
     if choice.profile is None:
         raise UsageError("run needs --profile FILE; make one with `metalgo table fit`")
     sources = Sources.of(outside, paths)
