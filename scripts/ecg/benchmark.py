@@ -9,7 +9,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import neurokit2
+import neurokit2from functools import partial
+
 import numpy as np
 import sleepecg
 from scripts.ecg import corpus, profile
@@ -82,7 +83,8 @@ def held_out() -> None:
 
 def speed() -> None:
     """CPU seconds for an hour of one lead, best of three, with the detectors taking turns."""
-    detectors = {"metalgo": metalgo_ecg.detect_beats, **PEERS}
+    best_engine = partial(metalgo_ecg.detect_beats, using="recurrent")
+    detectors = {"metalgo": metalgo_ecg.detect_beats, "recurrent": best_engine, **PEERS}
     for folder, samples in (("mitdb/ds2", None), ("mitdb/ds2", 3600), ("nstdb", None)):
         seconds, hours = np.zeros((3, len(detectors))), 0.0
         for path in corpus.records(folder):

@@ -47,7 +47,7 @@ def speed() -> None:
         "Tesseract": lambda pixels, lang: " ".join(
             word.text for word in tesseract.read([pixels], [lang], tesseract.PAGE)
         ),
-        **{name: partial(_read, name) for name in ("decisioner", "cascade")},
+        **{name: partial(_read, name) for name in ("ppocr-loose", "decisioner", "cascade")},
     }
     paths = [path for name in corpus.SETS for path in corpus.pages(name)][::14]
     totals = np.zeros((len(readers), 3))

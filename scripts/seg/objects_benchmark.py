@@ -46,7 +46,9 @@ def main() -> None:
             cases(preset, "val"),
         )
         report(preset, chosen, profile.systems.values())
-        print(f"default: {seconds_an_image(chosen[::3], profile.settings['default']):.2f} CPU s in all")
+        (network,) = (engine for engine in ENGINES[preset] if engine.name == "unet-averaged")
+        for system in (network, profile.settings["default"]):
+            print(f"{system.name}: {seconds_an_image(chosen[::3], system):.3f} CPU s in all")
         report(f"{preset}, enlarged 4x", list(map(enlarged, chosen)), profile.systems.values())
 
     others = [case for case in training_cases() if case.labels.shape != LEFT_OUT_MICROSCOPE]
