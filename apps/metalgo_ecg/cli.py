@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 from metalgo_ecg.identity.commands import enroll, identify
 from metalgo_ecg.options import SIGNAL, Rate, Signal
 from metalgo_ecg.triage_command import triage
-from metalgo_kit.apps import EngineStatus, sample_folder
+from metalgo_kit.apps import EngineStatus
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.options import AIM, CHOICE, COMMON, Aim, Choice, Common, OutputFile, OutputFolder
 from metalgo_kit.outside import OUTSIDE, Outside
@@ -74,9 +74,9 @@ def compare(
     data
         Recordings, or folders of them, with NAME.atr or NAME.truth.csv beside each.
     """
-    from metalgo_ecg.labelled_commands import compare_or_fit
+    from metalgo_ecg import labelled_commands
 
-    return compare_or_fit(task, data, None, signal, AIM, choice, outside, common)
+    return labelled_commands.compare(data, task, signal, choice, outside, common)
 
 
 @app.command
@@ -97,9 +97,9 @@ def fit(
     data
         Recordings, or folders of them, with NAME.atr or NAME.truth.csv beside each.
     """
-    from metalgo_ecg.labelled_commands import compare_or_fit
+    from metalgo_ecg import labelled_commands
 
-    return compare_or_fit(task, data, out, signal, aim, choice, outside, common)
+    return labelled_commands.fit(data, out, task, signal, aim, choice, outside, common)
 
 
 @app.command
@@ -119,9 +119,9 @@ def fuse(
     weight
         Repeat it to give each file's vote a weight, in order.
     """
-    from metalgo_ecg.fuse_command import fuse_files
+    from metalgo_ecg import fuse_command
 
-    return fuse_files(outputs, out, fs, weight, common)
+    return fuse_command.fuse(outputs, out, fs, weight, common)
 
 
 def list_engines() -> list[EngineStatus]:
@@ -131,20 +131,6 @@ def list_engines() -> list[EngineStatus]:
 
 
 def demo(out: Path, common: Common) -> "list[Block]":
-    from metalgo_ecg import evaluation
-    from metalgo_ecg.io import is_recording
-    from metalgo_ecg.labelled_commands import LAYOUT
-    from metalgo_ecg.run_command import batch_of
-    from metalgo_kit.comparisons import comparison_blocks
-    from metalgo_kit.inputs import find_inputs
-    from metalgo_kit.report import Paragraph, Section
-    from metalgo_kit.run import demo_batch
+    from metalgo_ecg import labelled_commands
 
-    samples = find_inputs([sample_folder("ecg")], is_recording)
-    blocks = demo_batch(batch_of([], SIGNAL, CHOICE, OUTSIDE), samples, out, common)
-    comparison = evaluation.compare(sample_folder("ecg"))
-    return [
-        Paragraph("The samples are simulated, so their errors say little about real recordings."),
-        *blocks,
-        Section("Engines against patterns", comparison_blocks(comparison, LAYOUT)),
-    ]
+    return labelled_commands.demo(out, common)

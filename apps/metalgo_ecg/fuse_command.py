@@ -19,7 +19,7 @@ from metalgo_kit.tables import Table, write_csv
 from metalgo_kit.terminal import show_table
 
 
-def fuse_files(
+def fuse(
     outputs: Sequence[Path], out: Path, fs: float | None, weight: Sequence[float], common: Common
 ) -> ExitStatus:
     check_outputs(out, common.report, inputs=outputs, force=common.force)
@@ -34,8 +34,7 @@ def fuse_files(
     if common.report:
         write_report(common.report, "ECG beats: vote", [Paragraph(outcome), table])
     if common.json:
-        inputs = [dict(zip(table.columns, row, strict=True)) for row in rows]
-        say_json({"output": out, "beats": len(fused.times_s), "inputs": inputs})
+        say_json({"output": out, "beats": len(fused.times_s), "inputs": table.to_records()})
     elif not common.quiet:
         show_table(table)
         say(outcome)

@@ -38,6 +38,9 @@ class Table:
         rows = [[record.get(name) for name in columns] for record in records]
         return cls(columns, rows, title, highlight=highlight)
 
+    def to_records(self) -> list[dict[str, Cell]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
     @cached_property
     def texts(self) -> list[list[str]]:
         """The rows as they are shown."""

@@ -1,4 +1,4 @@
-"""`metalgo seg`. A command imports its work only when it runs, so that help comes at once."""
+"""`metalgo seg`. Each command imports its work when it is called, so that help is quick."""
 
 from collections.abc import Sequence
 from pathlib import Path

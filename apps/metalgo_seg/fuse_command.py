@@ -109,10 +109,7 @@ def _show(
     if common.report:
         write_report(common.report, "Fused label maps", [Table.from_records(records), *sections])
     if common.json:
-        rated = (
-            [dict(zip(table.columns, row, strict=True)) for row in table.rows] if table else []
-            for table in raters
-        )
+        rated = (table.to_records() if table else [] for table in raters)
         say_json([{**record, "raters": rows} for record, rows in zip(records, rated, strict=True)])
     elif not common.quiet:
         for table in filter(None, [Table.from_records(records), *raters]):

@@ -178,3 +178,14 @@ def test_damaged_files_spare_the_batch_and_names_stay_text(metalgo, resting, tmp
 def test_help_imports_nothing_heavy():
     check = "import sys, metalgo_ecg.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.mark.parametrize(("task", "pattern"), [("types", "weighted-voting"), ("rhythm", "sum-rule")])
+def test_each_task_is_fitted_and_compared_with_its_own_profile(metalgo, samples, tmp_path, task, pattern):
+    (tmp_path / "labels.csv").write_text(f"record,rhythm\n{samples / 'resting.hea'},N\n")
+    data, profile = tmp_path if task == "rhythm" else samples / "resting.hea", tmp_path / "own.profile"
+    assert metalgo("fit", data, "--task", task, "--using", pattern, "-o", profile).returncode == 0
+    done = metalgo("compare", data, "--task", task, "--using", pattern, "--profile", profile, "--json")
+    assert [row["name"] for row in json.loads(done.stdout)["rows"]] == [pattern]
+    refused = metalgo("compare", samples, "--profile", profile)
+    assert refused.returncode == 2 and f"ecg-{task}" in refused.stderr
