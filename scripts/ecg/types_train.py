@@ -1,4 +1,7 @@
-"""Rebuild the beat-type classifiers and their profile: `python -m scripts.ecg.types_train`."""
+"""Rebuild the beat-type classifiers and their profile: `python -m scripts.ecg.types_train`.
+
+Run `types_ectopy` first. Its network saw these records, so only that script's S figures are out of fold.
+"""
 
 import warnings
 from collections.abc import Sequence
@@ -8,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scripts.ecg.corpus import records
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from metalgo import Profile
@@ -18,8 +20,8 @@ from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import observe
 from metalgo.models import BoostedTrees
 from metalgo_ecg.beat_types.cases import labelled_beats
-from metalgo_ecg.beat_types.engines import COLUMNS, WEIGHTS, classifiers, fibrillating, shipped_engines
-from metalgo_ecg.beat_types.features import DESCRIPTION, ECTOPY, LEADS, WIDTH
+from metalgo_ecg.beat_types.engines import COLUMNS, WEIGHTS, classifiers, shipped_engines
+from metalgo_ecg.beat_types.features import DESCRIPTION, LEADS, WIDTH
 from metalgo_ecg.beat_types.systems import APP, SHIPPED_PROFILE, designs
 from metalgo_ecg.beat_types.task import CLASSES, TASK, f1
 from metalgo_ecg.conditioning import Signal
@@ -29,16 +31,6 @@ Case = tuple[Signal, NDArray[np.str_]]
 FOLDS = 4
 MOST = {"N": 900, "S": 150, "V": 250, "F": 40, "Q": 150}  # beats from one record, so that none dominates
 JITTER = 0.3  # in standard deviations of each feature
-S_WEIGHT = 8  # of an S beat against an N beat; the best for F1 out of fold
-
-
-def train_ectopy(cases: Sequence[Case]) -> dict[str, Floats]:
-    """Fit the odds of S against N, outside fibrillation."""
-    table, classes = np.concatenate([case[0] for case in cases]), np.concatenate([case[1] for case in cases])
-    chosen = np.isin(classes, ["N", "S"]) & np.isfinite(table[:, 0, 0]) & ~fibrillating(table)
-    early = classes[chosen] == "S"
-    model = LogisticRegression(C=0.1).fit(table[chosen, 0, ECTOPY], early, np.where(early, S_WEIGHT, 1))
-    return {"ectopy": model.coef_[0], "ectopy_bias": model.intercept_}
 
 
 def train(cases: Sequence[Case]) -> dict[str, Floats]:
@@ -50,7 +42,7 @@ def train(cases: Sequence[Case]) -> dict[str, Floats]:
             labels += [number] * (len(chosen) * LEADS)
     rows = np.concatenate(tables)[:, DESCRIPTION]
     centre, spread = rows.mean(axis=0), rows.std(axis=0)
-    weights: dict[str, NDArray[Any]] = {**train_ectopy(cases)}
+    weights: dict[str, NDArray[Any]] = {}
     for number, name in enumerate(CLASSES):
         trees = BoostedTrees.fit(rows, np.equal(labels, number).astype(float), trees=80, leaves=8)
         weights[f"trees{name}"] = np.frombuffer(trees.onnx or b"", np.uint8)

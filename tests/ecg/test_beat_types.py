@@ -47,17 +47,34 @@ def test_no_beat_is_premature_in_fibrillation(found):
     table = describe(recording, replace(beats, samples=samples))
     assert table[:, :, IRREGULARITY].min() > 0.07
     for engine in shipped_engines():
-        assert not np.array(Run(table).result(engine))[:, 1].any()
+        assert 1 not in np.array(Run(table).result(engine)).argmax(axis=1)
+
+
+def types_of(intervals, p_heights=0.12, fs=250):
+    times, clock = np.cumsum(intervals), np.arange(0, intervals.sum() + 0.5, 1 / fs)
+    signal = np.random.default_rng(0).normal(0, 0.005, len(clock))
+    for time, p_height in np.broadcast(times, p_heights):
+        near = slice(*np.searchsorted(clock, [time - 0.5, time + 0.5]))
+        for at, sd, size in (-0.16, 0.025, p_height), (0, 0.01, 1), (0.025, 0.01, -0.25), (0.24, 0.045, 0.25):
+            signal[near] += size * np.exp(-(((clock[near] - time - at) / sd) ** 2) / 2)
+    return beat_types.classify(as_recording(signal, fs), detect_beats(signal, fs)).tolist()
 
 
 @pytest.mark.parametrize("length", [1, 30])
 def test_early_beats_of_the_usual_shape_are_supraventricular(length):
-    fs, intervals = 250, np.r_[np.full(100, 0.9), np.full(length, 0.55), np.full(100, 0.9)]
-    times, clock = np.cumsum(intervals), np.arange(0, intervals.sum() + 0.5, 1 / fs)
-    waves = [(-0.16, 0.025, 0.12), (0, 0.01, 1), (0.025, 0.01, -0.25), (0.24, 0.045, 0.25)]  # P, R, S, T
-    signal = sum(size * np.exp(-(((clock - t - at) / sd) ** 2) / 2) for t in times for at, sd, size in waves)
-    types = beat_types.classify(as_recording(signal, fs), detect_beats(signal, fs))
-    assert types.tolist() == np.where(intervals < 0.9, "S", "N").tolist()
+    intervals = np.r_[np.full(100, 0.9), np.full(length, 0.55), np.full(100, 0.9)]
+    assert types_of(intervals) == np.where(intervals < 0.9, "S", "N").tolist()
+
+
+def test_ectopic_beats_may_outnumber_sinus_ones():
+    intervals = np.tile([1.5, 1.4, 0.8, 0.75, 0.75, 0.75, 0.75], 20)
+    types = types_of(intervals, np.where(intervals < 1, -0.08, 0.12))
+    assert types[7:-7] == np.where(intervals < 1, "S", "N").tolist()[7:-7]
+
+
+@pytest.mark.parametrize("cycle", [[0.8] * 6 + [1.6], 1 + 0.12 * np.sin(np.arange(6) * np.pi / 3)])
+def test_dropped_beats_and_breathing_make_no_beat_premature(cycle):
+    assert set(types_of(np.tile(cycle, 20))) == {"N"}
 
 
 def test_a_fitted_profile_is_saved_and_compared(tmp_path):

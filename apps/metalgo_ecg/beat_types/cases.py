@@ -12,7 +12,7 @@ from metalgo_ecg.matching import match
 from metalgo_ecg.profiles import Setup
 
 _SYMBOLS = {"S": "AaJS", "V": "VEr", "F": "F", "Q": "/fQ?"}
-_AAMI = {symbol: name for name, symbols in _SYMBOLS.items() for symbol in symbols}
+AAMI = {symbol: name for name, symbols in _SYMBOLS.items() for symbol in symbols}
 
 
 def labelled_beats(recording: Recording, labels: Annotations) -> tuple[Signal, NDArray[np.str_]]:
@@ -23,7 +23,7 @@ def labelled_beats(recording: Recording, labels: Annotations) -> tuple[Signal, N
     labels.check_within(recording.duration_s, "the labels")
     beats = find_beats(recording, Setup.of(), None)
     counts, scored = ~within(beats.times_s, labels.unscored), ~within(labels.times_s, labels.unscored)
-    classes = np.array([_AAMI.get(symbol, "N") for symbol in labels.symbols[scored]], "U1")
+    classes = np.array([AAMI.get(symbol, "N") for symbol in labels.symbols[scored]], "U1")
     paired, detected = match(beats.times_s[counts], labels.times_s[scored])
     truths = np.full(len(paired), "N")
     truths[paired] = classes[detected]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from metalgo import Run
-from metalgo.arrays import Floats, Mask
+from metalgo.arrays import Floats
 from metalgo.models import BoostedTrees
 from metalgo.run import Batch
 from metalgo_ecg.beat_types.features import (
@@ -16,14 +16,12 @@ from metalgo_ecg.beat_types.features import (
     ECTOPY,
     IRREGULARITY,
     LEADS,
-    P_STEADINESS,
     TEMPLATE,
     TIMING,
     WAVEFORM,
     WIDTH,
 )
 from metalgo_ecg.beat_types.task import CLASSES
-from metalgo_ecg.conditioning import Signal
 from metalgo_ecg.networks import SHIPPED
 
 WEIGHTS = SHIPPED / "types.npz"
@@ -34,23 +32,14 @@ COLUMNS = {
     "context": slice(TIMING.start, TEMPLATE.stop),
     "network": DESCRIPTION,
 }
-_IRREGULAR, _STEADY_P = 0.07, 0.9
-
-
-def fibrillating(table: Signal) -> Mask:
-    """Where the rhythm has neither a pattern nor steady P waves, so that no beat can be called premature."""
-    found: Mask = (table[:, 0, IRREGULARITY] > _IRREGULAR) & (
-        table[:, :, P_STEADINESS].mean(axis=1) < _STEADY_P
-    )
-    return found
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
     """A network of one hidden layer, whose logits are averaged over leads, as are those of subclasses.
 
-    It tells V, F and Q from the rest. One small logistic model of prematurity then divides the rest into
-    N and S, because too few patients have S beats for a larger one to generalise.
+    It tells V, F and Q from the rest. The odds of ectopy, which come from a network that learned on
+    simulated rhythms, then divide the rest into N and S: too few real patients have S beats to learn from.
     """
 
     name: str
@@ -61,8 +50,7 @@ class Classifier:
         logits = self.logits(np.nan_to_num(table.reshape(-1, WIDTH)))
         logits = logits.reshape(len(table), LEADS, -1).mean(axis=1)
         scores: Floats = np.exp(logits - logits.max(axis=1, keepdims=True)).astype(float)
-        odds = np.nan_to_num(table[:, 0, ECTOPY]) @ self.weights["ectopy"] + self.weights["ectopy_bias"]
-        early = np.where(fibrillating(table), 0, expit(odds))
+        early = expit(np.nan_to_num(table[:, 0, ECTOPY]))
         scores[:, :2] = scores[:, :2].sum(axis=1, keepdims=True) * np.column_stack([1 - early, early])  # N, S
         scores[np.isnan(table[:, 0, IRREGULARITY])] = np.eye(len(CLASSES))[0]  # beats that detection missed
         return scores

@@ -5,16 +5,14 @@ import soxr
 from scipy.ndimage import median_filter, percentile_filter, uniform_filter1d
 
 from metalgo.arrays import Floats, Integers, Mask
-from metalgo_ecg.beat_types.prematurity import signs
+from metalgo_ecg.beat_types.prematurity import SIGNS, ectopy_odds, signs
 from metalgo_ecg.conditioning import RATE, Signal, bridge_gaps, live_leads
 from metalgo_ecg.detection import Beats
 from metalgo_ecg.io import Recording
 
-TIMING, TEMPLATE, WAVEFORM, ECTOPY, WIDTH = slice(0, 15), slice(15, 33), slice(33, 65), slice(66, 70), 70
+TIMING, TEMPLATE, WAVEFORM, ECTOPY, WIDTH = slice(0, 15), slice(15, 33), slice(33, 65), 65, 66
 DESCRIPTION = slice(0, WAVEFORM.stop)  # all that the networks and trees may see
-IRREGULARITY, P_STEADINESS = 0, 65  # columns
-_QRS_LIKENESS = TEMPLATE.start + 5  # the column of correlations with the dominant complex
-_ALIKE = 0.85
+IRREGULARITY = 0  # a column, like ECTOPY, which holds the log odds of S
 LEADS = 2
 _CHUNK_S = 600
 _OFFSETS = np.arange(-36, 52)
@@ -25,10 +23,18 @@ _SHOWN = np.r_[8:24:4, 24:44, 44:52:2, 56:88:8]
 
 def describe(recording: Recording, beats: Beats) -> Signal:
     """Return (beats, `LEADS`, `WIDTH`), from the first live leads. A lone lead is given twice."""
-    table = np.zeros((len(beats), LEADS, WIDTH), np.float32)
+    table, ectopy = measure(recording, beats)
+    if len(beats):
+        table[:, :, ECTOPY] = ectopy_odds(ectopy)[:, None]
+    return table
+
+
+def measure(recording: Recording, beats: Beats) -> tuple[Signal, Signal]:
+    """Return the features without the odds of ectopy, and the signs that those are judged from."""
+    table, ectopy = (np.zeros((len(beats), LEADS, width), np.float32) for width in (WIDTH, SIGNS))
     if not len(beats):
-        return table
-    logs = _log_intervals(beats.intervals_s)
+        return table, ectopy
+    logs = log_intervals(beats.intervals_s)
     table[:, :, TIMING] = timing = _timing(logs)[:, None]
     chunks = int(np.ptp(beats.times_s) // _CHUNK_S) + 1
     edges = np.linspace(beats.samples[0], beats.samples[-1] + 1, chunks + 1)
@@ -39,13 +45,11 @@ def describe(recording: Recording, beats: Beats) -> Signal:
             leads = _waves(recording, beats.samples[part])
             shapes = [_shapes(waves, on_time) for waves in leads]
             table[part, :, TEMPLATE.start : WAVEFORM.stop] = np.stack(shapes, axis=1)
-            alike = table[part, 0, _QRS_LIKENESS] > _ALIKE
-            ectopy = [signs(logs[part], alike, _p_waves(waves)) for waves in leads]
-            table[part, :, WAVEFORM.stop :] = np.stack(ectopy, axis=1)
-    return table
+            ectopy[part] = signs(logs[part.start : part.stop + 1], np.array(leads))
+    return table, ectopy
 
 
-def _log_intervals(intervals_s: Floats) -> Floats:
+def log_intervals(intervals_s: Floats) -> Floats:
     """The intervals before and after every beat, with the typical one for those unknown."""
     known = np.isfinite(intervals_s)
     typical = np.median(intervals_s[known]) if known.any() else 1.0
@@ -103,12 +107,6 @@ def _shapes(waves: Signal, on_time: Mask) -> Floats:
     width, usual_width = _width(waves), _width(dominant[None])
     columns += [width, width - usual_width, np.log(np.ptp(waves[:, _QRS], axis=1) + 0.02)]
     return np.column_stack([*columns, np.arcsinh(waves[:, _SHOWN])])
-
-
-def _p_waves(waves: Signal) -> Signal:
-    """The stretch before each QRS complex, in units of the usual complex's height."""
-    p_waves: Signal = waves[:, _PARTS[0]] / (np.median(np.ptp(waves[:, _QRS], axis=1)) or 1)
-    return p_waves
 
 
 def _width(waves: Signal) -> Floats:
