@@ -113,7 +113,7 @@ def find_beats(
         edges.append(strip.edges_s[:-1])
         unusable.append(np.clip(strip.unusable, strip.edges_s[0], strip.edges_s[-1]))
 
-    found, window_edges = Found.join(parts), np.r_[np.concatenate(edges), strip.edges_s[-1]]
+    found, window_edges = Found.join(parts), np.concatenate([*edges, strip.edges_s[-1:]])
     inside = (found.times_s >= window_edges[0]) & (found.times_s < window_edges[-1])
     found = Found._make(column[inside] for column in found)
     marked_s, marked_heights = np.hstack(heights)

@@ -68,8 +68,10 @@ def within(times: Floats, spans: Floats) -> Mask:
 def joined(spans: Floats, gap: float = 0) -> Floats:
     """Drop the empty ones of sorted spans, and join those that are within `gap` of each other."""
     spans = spans[spans[:, 1] > spans[:, 0]]
+    if len(spans) < 2:
+        return spans
     apart = spans[1:, 0] > spans[:-1, 1] + gap
-    first, last = np.r_[True, apart][: len(spans)], np.r_[apart, True][: len(spans)]
+    first, last = np.r_[True, apart], np.r_[apart, True]
     return np.column_stack([spans[first, 0], spans[last, 1]])
 
 

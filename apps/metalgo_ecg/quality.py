@@ -20,10 +20,11 @@ def window_quality(
     """
     starts = np.minimum(np.rint(edges_s).astype(int), len(survey.presence))
     starts[:-1] = np.minimum(starts[:-1], len(survey.presence) - 1)
+    lengths = np.maximum(np.diff(starts), 1)
 
     def mean_by_second(values: Floats) -> Floats:
         sums = np.add.reduceat(values[: max(starts[-1], starts[-2] + 1)], starts[:-1])
-        means: Floats = sums / np.maximum(np.diff(starts), 1)
+        means: Floats = sums / lengths
         return means
 
     def worst(times: Floats, values: Floats) -> Floats:
@@ -60,7 +61,7 @@ def _haze(curve: Signal, beats: Floats) -> Floats:
 
 
 def _seconds_to_beat(length_s: int, beats: Floats) -> Floats:
-    marks, seconds = np.r_[-1e9, beats, 1e9], np.arange(length_s) + 0.5
+    marks, seconds = np.concatenate([[-1e9], beats, [1e9]]), np.arange(length_s) + 0.5
     after = np.searchsorted(marks, seconds)
     distance: Floats = np.minimum(marks[after] - seconds, seconds - marks[after - 1])
     return distance

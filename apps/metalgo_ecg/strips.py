@@ -91,7 +91,7 @@ class Strip:
         swings = step_swings(raw, fs)
         unusable = unusable_spans(swings, raw.shape[1] / fs, signal, survey.presence, networks) + first / fs
         # A last window of under a second joins the one before it.
-        edges = np.r_[start_s, np.arange(start_s + WINDOW_S, stop_s - 1, WINDOW_S), stop_s]
+        edges = np.concatenate([[start_s], np.arange(start_s + WINDOW_S, stop_s - 1, WINDOW_S), [stop_s]])
         return cls(
             recording, networks, first / fs, edges, signal, survey, swings, unusable, perf_counter() - started
         )
@@ -122,7 +122,7 @@ class Strip:
         """Roughly, each beat's height in its largest lead, as recorded."""
         steps = np.rint((times_s - self.origin_s) * STEPS).astype(int)
         nearby = self.swings.take([steps - 1, steps], axis=1, mode="clip")
-        return np.asarray(np.nan_to_num(nearby).max(axis=(0, 1)))
+        return np.asarray(np.fmax.reduce(nearby, axis=(0, 1), initial=0))
 
     def timed(self, times_s: Floats) -> tuple[Floats, Floats]:
         """Return each beat's correlation with the template, and its final time.
@@ -187,7 +187,8 @@ class Strip:
     @cached_property
     def _template(self) -> Template:
         times, confidence = self.quick_marks
-        sure = confidence >= min(0.9, float(np.quantile(confidence, 0.8))) if len(times) else confidence > 0
+        surest_fifth = np.sort(confidence)[math.ceil((len(times) - 1) * 4 / 5) :]
+        sure = confidence >= surest_fifth.min(initial=0.9)
         return Template.of(self.signal, times[sure] - self.origin_s)
 
 

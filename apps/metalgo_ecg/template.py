@@ -38,7 +38,8 @@ class Template:
         examples = beats_s[:: len(beats_s) // _MOST_EXAMPLES + 1]
         if len(examples) < 3:
             return cls(signal, np.zeros((len(signal), 2 * _HALF_WIDTH + 1), np.float32))
-        shapes = np.median(_cut(signal, np.rint(examples * RATE), _HALF_WIDTH), axis=1)
+        ranked = np.sort(_cut(signal, np.rint(examples * RATE), _HALF_WIDTH), axis=1)
+        shapes = (ranked[:, (len(examples) - 1) // 2] + ranked[:, len(examples) // 2]) / 2  # a quick median
         return cls(signal, shapes - shapes.mean(axis=1, keepdims=True))
 
     @property

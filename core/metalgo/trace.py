@@ -62,6 +62,8 @@ class Trace(Mapping[str, Record]):
     @classmethod
     def join(cls, traces: Sequence[Mapping[str, Record]], sizes: Sequence[int]) -> Trace:
         """Put the traces of runs over `sizes` items end to end."""
+        if len(traces) == 1:
+            return cls(dict(traces[0]))
         names = dict.fromkeys(name for trace in traces for name in trace)
         parts = list(zip(traces, sizes, strict=True))
         return cls(
