@@ -53,7 +53,7 @@ class BeatNetwork(nn.Module):
 
     def forward(self, signal: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         features = self.encoder(signal)
-        lead_weights = self.quality(features).softmax(dim=2)
+        lead_weights = _share_among_leads(self.quality(features))
         if signal.shape[2] > 1:
             mixed = (features * lead_weights).sum(dim=2, keepdim=True)
             features = mixed + self.dissent(
@@ -61,6 +61,12 @@ class BeatNetwork(nn.Module):
             )
         logits = self.head(self.context(features.contiguous(memory_format=torch.channels_last)))[:, :, 0]
         return logits[:, :4].transpose(1, 2).flatten(1) - 2, logits[:, 4], lead_weights.mean(dim=1)
+
+
+def _share_among_leads(quality: Tensor) -> Tensor:
+    """A softmax, spelled out: ONNX Runtime's own is slow along so short an axis."""
+    odds = (quality - quality.amax(dim=2, keepdim=True)).exp()
+    return odds / odds.sum(dim=2, keepdim=True)
 
 
 def _downsample(inputs: int, outputs: int, *, kernel: int, stride: int) -> list[nn.Module]:
