@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from metalgo_ecg import analyze, open_recording, strips, triage
+from metalgo_ecg import analyze, detect_beats, open_recording, read_annotations, strips, triage
 from metalgo_ecg.io import as_recording
 from metalgo_ecg.marks import covered
 from metalgo_ecg.rhythm import classification, windows
@@ -63,6 +63,21 @@ def test_results_do_not_depend_on_where_chunks_meet(samples, resting, monkeypatc
     assert [episode.kind for episode in parts.episodes] == [episode.kind for episode in whole.episodes]
     np.testing.assert_allclose([e[1:] for e in parts.episodes], [e[1:] for e in whole.episodes], atol=0.01)
     np.testing.assert_allclose(triage.triage(signal, FS).rates_bpm, rates, atol=1)
+
+
+@pytest.mark.parametrize("offset_s", [-0.1, -0.01, 0, 0.01, 0.1])
+def test_a_real_beat_on_a_seam_is_found_once(data, monkeypatch, offset_s):
+    record = data / "ecg" / "mitdb" / "ds1" / "106"
+    recording, labels = open_recording(f"{record}.hea"), read_annotations(f"{record}.atr")
+    monkeypatch.setattr(strips, "_LONGEST_STRIP_S", 40)
+    for symbol in "NV":
+        seam = labels.times_s[(labels.symbols == symbol) & (labels.times_s > 100)][0] + offset_s
+        first = round((seam - 40) * recording.fs)
+        beats = detect_beats(recording.read(first, first + round(80 * recording.fs)), recording.fs)
+        found, true = (
+            times[np.abs(times - seam) < 3] for times in (beats.times_s + seam - 40, labels.times_s)
+        )
+        assert found == pytest.approx(true, abs=0.05)
 
 
 def test_flutter_across_a_seam_is_one_episode(resting, monkeypatch):
