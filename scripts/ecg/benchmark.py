@@ -7,10 +7,10 @@ The parts are `accuracy`, `held-out`, `speed` and `timing`.
 import sys
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-import neurokit2from functools import partial
-
+import neurokit2
 import numpy as np
 import sleepecg
 from scripts.ecg import corpus, profile
