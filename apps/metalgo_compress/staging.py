@@ -7,8 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import gettempdir
 
-from filelock import FileLock
-
+from metalgo_kit.locks import locked
 from metalgo_kit.parallel import shared_folder
 
 _PREFIX = ".metalgo-compress-"
@@ -21,7 +20,7 @@ def held(folder: Path, *, wait: bool = True) -> Iterator[Path]:
     If another process has it, `wait` for that, or raise `TimeoutError`. A lock dies with its process.
     """
     lock = folder.with_name(f"{folder.name}.lock")
-    with FileLock(lock, blocking=wait):
+    with locked(lock, folder.parent, wait=wait):
         try:
             folder.mkdir(mode=0o700, exist_ok=True)
             yield folder

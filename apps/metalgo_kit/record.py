@@ -14,7 +14,7 @@ from pathlib import Path
 from metalgo.files import atomic_path
 from metalgo_kit.fingerprints import digest_file, digest_text
 from metalgo_kit.guards import check_replaceable, check_writable
-from metalgo_kit.streams import note
+from metalgo_kit.locks import locked
 from metalgo_kit.tables import Cell
 
 
@@ -45,23 +45,15 @@ class Record:
     @classmethod
     @contextmanager
     def open(cls, folder: Path) -> Iterator["Record"]:
-        """Hold the folder, waiting for any other run that does. The lock dies with its process."""
-        from filelock import FileLock, Timeout  # help does without it
-
+        """Hold the folder, waiting for any other run that does."""
         check_writable(folder)
         record = cls(folder)
-        lock = FileLock(record._home / "lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            note(f"Waiting for another run to finish in {folder}.")
-            lock.acquire()
-        try:
+        with locked(record._home / "lock", folder):
             shutil.rmtree(record.drafts, ignore_errors=True)  # a killed run's may be what fills the disk
-            yield record
-        finally:
-            shutil.rmtree(record.drafts, ignore_errors=True)
-            lock.release()
+            try:
+                yield record
+            finally:
+                shutil.rmtree(record.drafts, ignore_errors=True)
 
     def entry(self, name: str) -> Entry | None:
         return _read_entry(self._page(name, ".json"))
