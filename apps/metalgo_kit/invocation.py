@@ -21,7 +21,7 @@ def invoked(arguments: Iterable[object]) -> Iterator[None]:
         if threading.current_thread() is threading.main_thread():
             stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _terminate))
         if common.jobs:
-            # `threadpool_limits` reaches only the libraries that are loaded, and most load during the work.
+            # threadpoolctl reaches only the libraries that are loaded, and most load during the work.
             for name in set(THREAD_VARIABLES) - set(os.environ):
                 os.environ[name] = "1"
                 stack.callback(os.environ.pop, name, None)

@@ -6,12 +6,13 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from metalgo.errors import MetalgoError
 from metalgo_kit.streams import warn
@@ -91,9 +92,15 @@ def _cores() -> int:
 
 
 def _in_process(function: Callable[[T], R], items: Sequence[T], jobs: int | None) -> Iterator[Answer[R]]:
-    with threadpool_limits(jobs):
+    with _thread_pools(len(sys.modules)).limit(limits=jobs) if jobs else nullcontext():
         for index, item in enumerate(items):
             yield Answer(index, call(function, item))
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> Any:
+    """Finding the pools means scanning every loaded library, and only an import brings a new one."""
+    return ThreadpoolController()
 
 
 def _in_workers(function: Callable[[T], R], pending: dict[int, T], workers: int) -> Iterator[Answer[R]]:

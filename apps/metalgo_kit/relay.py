@@ -53,9 +53,8 @@ class _Child(threading.local):
         caller.check_worker()
         if self.executor:
             self.executor.shutdown(kill_workers=True)
-        multiprocessing.current_process().daemon = (
-            False  # Dask makes it one, and daemons may have no children
-        )
+        # Dask makes its worker a daemon, and daemons may have no children.
+        multiprocessing.current_process().daemon = False
         self.executor = ProcessPoolExecutor(
             1, timeout=_IDLE_SECONDS, initializer=start_worker, initargs=(os.getpid(),), env=ONE_THREAD
         )

@@ -50,6 +50,7 @@ def start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not pass this on from the parent
     os.environ.setdefault("PYTHONFAULTHANDLER", "")  # a crash is reported by name, not as a stack dump
     os.environ.update(ONE_THREAD)
+    gc.set_threshold(20_000)  # or the imports to come are searched for garbage again and again
     prepare_streams()
     if os.name == "posix":
         threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
