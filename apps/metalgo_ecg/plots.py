@@ -106,7 +106,7 @@ def triage_rates(triage: Triage) -> Figure:
     """Heart rate, window by window, shaded where no heartbeat was seen."""
     figure = Figure(figsize=(6, 1.8), layout="constrained")
     axes, (unit, seconds) = figure.subplots(), _time_unit(triage.edges_s[-1])
-    edges, top = triage.edges_s / seconds, max(120, 1.1 * np.nanmax(triage.rates_bpm, initial=0))
+    edges, top = triage.edges_s / seconds, 1.1 * float(np.nanmax(triage.rates_bpm, initial=110))
     axes.stairs(triage.rates_bpm, edges, baseline=None, color=_INK)
     unseen = [(start, stop - start) for start, stop in edges[runs(~triage.window_beating)]]
     axes.broken_barh(unseen, (0, top), color=TIER_COLOURS["unusable"])
