@@ -49,8 +49,11 @@ def test_a_lost_lead_is_no_pause(resting, loss):
 
 @pytest.mark.parametrize("strip_s", [45, 100])
 def test_results_do_not_depend_on_where_chunks_meet(samples, resting, monkeypatch, strip_s):
-    ectopic = open_recording(samples / "loose_electrodes.hea").read()[1]
-    signal = np.r_[interrupted(resting, 20)[0], ectopic]
+    # The same lead of both: a change of lead midway would put half the beats on the edge between types.
+    calm, ectopic = (
+        open_recording(samples / f"{name}.hea").read()[1] for name in ("resting", "loose_electrodes")
+    )
+    signal = np.r_[interrupted((calm, resting[1]), 20)[0], ectopic]
     whole, rates = analyze(as_recording(signal, FS)), triage.triage(signal, FS).rates_bpm
     monkeypatch.setattr(strips, "_LONGEST_STRIP_S", strip_s)
     monkeypatch.setattr(triage, "_LONGEST_PART_S", strip_s)
