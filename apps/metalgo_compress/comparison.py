@@ -8,7 +8,8 @@ from typing import get_args
 import numpy as np
 
 from metalgo.errors import InputError
-from metalgo.evaluate.comparison import Comparison, Entry, tabulate
+from metalgo.evaluate.comparison import Entry, tabulate
+from metalgo.evaluate.results import Comparison
 from metalgo.task import Losses
 from metalgo_compress.fidelity import fresh_score
 from metalgo_compress.goal import Goal

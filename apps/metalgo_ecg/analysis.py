@@ -17,7 +17,7 @@ from metalgo_ecg.detection import Beats, find_beats
 from metalgo_ecg.episodes import Episode, beat_episodes
 from metalgo_ecg.io import Recording, open_recording
 from metalgo_ecg.marks import within
-from metalgo_ecg.profiles import Outside, Setup, app_of
+from metalgo_ecg.profiles import Detectors, Setup, app_of
 from metalgo_ecg.rhythm import Rhythm
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ class Analyst:
     def of(
         cls,
         profile: Profile | StrPath | None,
-        engines: Outside | None,
+        engines: Detectors | None,
         using: str | None,
         start_s: float | None = None,
         end_s: float | None = None,
@@ -165,7 +165,7 @@ def analyze(
     end_s: float | None = None,
     using: str | None = None,
     profile: Profile | StrPath | None = None,
-    engines: Outside | None = None,
+    engines: Detectors | None = None,
 ) -> Analysis:
     """Analyse a file of any length, a part at a time, or its stretch from `start_s` to `end_s`.
 

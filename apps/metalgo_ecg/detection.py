@@ -15,7 +15,7 @@ from metalgo_ecg.confidence import calibration_table
 from metalgo_ecg.io import Recording, as_recording
 from metalgo_ecg.marks import covered, joined, nearest, runs, within
 from metalgo_ecg.pauses import lone_p_waves, quiet_pauses
-from metalgo_ecg.profiles import Outside, Setup
+from metalgo_ecg.profiles import Detectors, Setup
 from metalgo_ecg.strips import strips
 from metalgo_ecg.task import BeatTask, Found, found_beats
 
@@ -24,16 +24,26 @@ from metalgo_ecg.task import BeatTask, Found, found_beats
 class Beats:
     """The beats of a recording, and how they were found.
 
-    Attributes:
-        samples: the sample number of each beat, rising.
-        confidence: the chance that each is a true beat.
-        tiers: the noise tier of each: low, medium or high.
-        unusable: (n, 2), the start and end in seconds of each stretch that is missing, flat or only noise.
-        quiet: (n, 2), the long intervals that looked noisy or unusable, but are true pauses.
-        window_edges_s: where each window begins, and where the last ends.
-        window_tiers: the tier of each window, which may also be unusable.
-        using: the name of the engine or pattern.
-        trace: by window, which engines ran, what each said and how long it took.
+    Attributes
+    ----------
+    samples
+        The sample number of each beat, rising.
+    confidence
+        The chance that each is a true beat.
+    tiers
+        The noise tier of each: low, medium or high.
+    unusable
+        (n, 2), the start and end in seconds of each stretch that is missing, flat or only noise.
+    quiet
+        (n, 2), the long intervals that looked noisy or unusable, but are true pauses.
+    window_edges_s
+        Where each window begins, and where the last ends.
+    window_tiers
+        The tier of each window, which may also be unusable.
+    using
+        The name of the engine or pattern.
+    trace
+        By window, which engines ran, what each said and how long it took.
     """
 
     samples: Integers
@@ -73,17 +83,25 @@ def detect_beats(
     *,
     using: str | None = None,
     profile: Profile | StrPath | None = None,
-    engines: Outside | None = None,
+    engines: Detectors | None = None,
 ) -> Beats:
     """Find the heartbeats in an ECG.
 
-    Args:
-        signal: one lead, or several as rows or as columns, in any unit and polarity, NaN where missing.
-        fs: samples a second, from 100 to 2,000.
-        using: the name of one engine or pattern. By default each noise tier uses what suits it.
-        profile: the result of `fit`, or its file.
-        engines: your own detectors by name, each `function(signal, fs)` that returns sample numbers.
+    Parameters
+    ----------
+    signal
+        One lead, or several as rows or as columns, in any unit and polarity, NaN where missing.
+    fs
+        Samples a second, from 100 to 2,000.
+    using
+        The name of one engine or pattern. By default each noise tier uses what suits it.
+    profile
+        The result of `fit`, or its file.
+    engines
+        Your own detectors by name, each `function(signal, fs)` that returns sample numbers.
 
+    Examples
+    --------
     >>> from metalgo_ecg import open_recording
     >>> from metalgo_kit.apps import sample_folder
     >>> recording = open_recording(sample_folder("ecg") / "resting.hea")

@@ -21,7 +21,7 @@ from metalgo_ecg.confidence import fit_calibration
 from metalgo_ecg.engines import NETWORKS
 from metalgo_ecg.io import Annotations, Reading, Recording, find_labels, is_recording, read_annotations
 from metalgo_ecg.networks import SHIPPED
-from metalgo_ecg.profiles import Outside, Setup
+from metalgo_ecg.profiles import Detectors, Setup
 from metalgo_ecg.quality import TIERS
 from metalgo_ecg.strips import WINDOW_S, strips
 from metalgo_ecg.systems import DEFAULT, designs, noise_tiers
@@ -36,7 +36,7 @@ def compare(
     leads: Sequence[str | int] | None = None,
     using: str | None = None,
     profile: Profile | StrPath | None = None,
-    engines: Outside | None = None,
+    engines: Detectors | None = None,
     jobs: int | None = 1,
 ) -> Comparison:
     """Measure every engine and pattern, or only `using`, on recordings with labels beside them.
@@ -55,7 +55,7 @@ def fit(
     leads: Sequence[str | int] | None = None,
     using: str | None = None,
     profile: Profile | StrPath | None = None,
-    engines: Outside | None = None,
+    engines: Detectors | None = None,
     objective: Objective = LEAST_ERROR,
     jobs: int | None = 1,
 ) -> Profile:

@@ -30,11 +30,16 @@ _GRID_HZ = 4
 class Intervals:
     """Normal-to-normal intervals.
 
-    Attributes:
-        ends_s: the time of the beat that ends each.
-        ms: the length of each.
-        follows: whether each begins at the beat that ends the one before.
-        stretch: the number of the usable stretch that each lies in.
+    Attributes
+    ----------
+    ends_s
+        The time of the beat that ends each.
+    ms
+        The length of each.
+    follows
+        Whether each begins at the beat that ends the one before.
+    stretch
+        The number of the usable stretch that each lies in.
     """
 
     ends_s: Floats

@@ -9,7 +9,7 @@ import numpy as np
 
 from metalgo import Comparison, PredictiveSelection, Profile, UsageError
 from metalgo.architect.deployment import Redeployment
-from metalgo.evaluate.comparison import Row
+from metalgo.evaluate.results import Row
 from metalgo_ecg import beat_types, evaluation, rhythm
 from metalgo_ecg.io import is_recording
 from metalgo_ecg.options import SIGNAL, Signal

@@ -14,14 +14,14 @@ from metalgo_ecg.networks import SHIPPED
 from metalgo_ecg.outside import BeatFunction, FunctionDetector
 
 SHIPPED_PROFILE = SHIPPED / "default.profile"
-Outside = Mapping[str, BeatFunction | Detector]
+Detectors = Mapping[str, BeatFunction | Detector]
 
 
 class Setup(setup.Setup):
     """An ECG profile also holds noise tiers, and each system's calibration."""
 
     @classmethod
-    def of(cls, profile: Profile | StrPath | None = None, engines: Outside | None = None) -> "Setup":
+    def of(cls, profile: Profile | StrPath | None = None, engines: Detectors | None = None) -> "Setup":
         outside = [
             source if isinstance(source, Detector) else FunctionDetector(name, source)
             for name, source in (engines or {}).items()

@@ -27,10 +27,14 @@ _OVERLAP_S = 30
 class Triage:
     """The heart rate in ten-second windows.
 
-    Attributes:
-        edges_s: where each window begins, and where the last ends.
-        rates_bpm: each window's rate; NaN where it is flat, missing, only noise or without beats.
-        using: the engine or pattern that was asked first. The full analysis answers where it is in doubt.
+    Attributes
+    ----------
+    edges_s
+        Where each window begins, and where the last ends.
+    rates_bpm
+        Each window's rate; NaN where it is flat, missing, only noise or without beats.
+    using
+        The engine or pattern that was asked first. The full analysis answers where it is in doubt.
     """
 
     edges_s: Floats = field(repr=False)

@@ -6,7 +6,7 @@ from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from metalgo.evaluate.comparison import Comparison, Row
+from metalgo.evaluate.results import Comparison, Row
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.options import Common
 from metalgo_kit.report import Bar, Bars, Block, Paragraph, write_report

@@ -27,10 +27,14 @@ class Lesson(NamedTuple):
 class Habits:
     """Each table holds summed weights. Numbers are never learned or changed.
 
-    Attributes:
-        vocabulary: the true words, in lower case.
-        outcomes: what each word that was read turned out to be.
-        confusions: what short runs of characters that were misread turned out to be.
+    Attributes
+    ----------
+    vocabulary
+        The true words, in lower case.
+    outcomes
+        What each word that was read turned out to be.
+    confusions
+        What short runs of characters that were misread turned out to be.
     """
 
     vocabulary: Mapping[str, float]

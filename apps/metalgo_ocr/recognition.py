@@ -37,15 +37,25 @@ def read(
 ) -> Document:
     """Read the text of an image or a document.
 
-    Args:
-        image: a file (an image, a multi-page TIFF or a PDF), a Pillow image, or a grey or RGB array.
-        lang: Tesseract's codes, joined by +.
-        pages: which to read, such as "1-3,7".
-        redo: read a PDF's scans afresh, though it has an OCR layer.
-        using: the name of one engine or pattern.
-        profile: the result of `fit`, or its file.
-        engines: your own readers by name, each a function from a page's pixels to its text.
+    Parameters
+    ----------
+    image
+        A file (an image, a multi-page TIFF or a PDF), a Pillow image, or a grey or RGB array.
+    lang
+        Tesseract's codes, joined by +.
+    pages
+        Which to read, such as "1-3,7".
+    redo
+        Read a PDF's scans afresh, though it has an OCR layer.
+    using
+        The name of one engine or pattern.
+    profile
+        The result of `fit`, or its file.
+    engines
+        Your own readers by name, each a function from a page's pixels to its text.
 
+    Examples
+    --------
     >>> from PIL import ImageDraw
     >>> page = Image.new("L", (500, 120), 255)
     >>> ImageDraw.Draw(page).text((30, 30), "Several engines vote", font_size=40)

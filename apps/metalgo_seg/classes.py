@@ -34,11 +34,16 @@ class Reliability(NamedTuple):
 class ClassFusion:
     """The fused map, and what it says about the raters.
 
-    Attributes:
-        labels: each pixel's class, in the inputs' ids.
-        reliability: one for each rater.
-        disagreement: for each pixel, the share of the raters who differ from the result.
-        weights: each rater's say, summing to 1. For STAPLE they summarise its estimate of their accuracy.
+    Attributes
+    ----------
+    labels
+        Each pixel's class, in the inputs' ids.
+    reliability
+        One for each rater.
+    disagreement
+        For each pixel, the share of the raters who differ from the result.
+    weights
+        Each rater's say, summing to 1. For STAPLE they summarise its estimate of their accuracy.
     """
 
     labels: LabelMap

@@ -61,17 +61,27 @@ def fuse(
 ) -> Fused:
     """Combine 2-D or 3-D label maps of one shape, whose ids need not correspond.
 
-    Args:
-        maps: arrays, or files.
-        kind: "regions" divide the whole image. "objects" lie on a background of 0. In "classes" an id means
-            the same in every map. "primitives" are the pieces that no map splits.
-        image: what the maps are of. It gives outlines their size, and lets a decisioner fuse 2-D regions.
-            In a 2-D image of nuclei, our own segmentation breaks ties among objects, unless `using` is given.
-        using: "voting", "weighted-voting", for regions "decisioner", or for classes "staple".
-        weights: one for each map.
-        rule: an expert rule for regions or objects.
-        threshold: the score over which regions join or an object is kept; for a vote, a half by default.
+    Parameters
+    ----------
+    maps
+        Arrays, or files.
+    kind
+        "regions" divide the whole image. "objects" lie on a background of 0. In "classes" an id means the
+        same in every map. "primitives" are the pieces that no map splits.
+    image
+        What the maps are of. It gives outlines their size, and lets a decisioner fuse 2-D regions. In a 2-D
+        image of nuclei, our own segmentation breaks ties among objects, unless `using` is given.
+    using
+        "voting", "weighted-voting", for regions "decisioner", or for classes "staple".
+    weights
+        One for each map.
+    rule
+        An expert rule for regions or objects.
+    threshold
+        The score over which regions join or an object is kept; for a vote, a half by default.
 
+    Examples
+    --------
     >>> fuse([[[1, 1, 2, 2]], [[5, 5, 3, 3]], [[1, 2, 2, 2]]], kind="regions").labels.tolist()
     [[1, 1, 2, 2]]
     """

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from metalgo.evaluate.comparison import Row
+from metalgo.evaluate.results import Row
 from metalgo_kit.comparisons import Layout
 from metalgo_kit.report import Block, Paragraph
 from metalgo_seg.pictures import gallery

@@ -16,12 +16,18 @@ LabelMap = NDArray[np.integer[Any]]
 class Scene:
     """One item: an image, ready for a preset's engines. Every engine returns a label map of `shape`.
 
-    Attributes:
-        shape: the size at which the engines work, which may differ from the file's.
-        image: (rows, columns, channels) of `shape`, from 0 to 1; None when maps are fused without an image.
-        diameter: that of a typical object, in pixels of `shape`; None for regions.
-        originals: for each outside map that had to be resampled, the map at `shape` and as it came.
-        notes: where engines and tasks keep what they have worked out about this image.
+    Attributes
+    ----------
+    shape
+        The size at which the engines work, which may differ from the file's.
+    image
+        (rows, columns, channels) of `shape`, from 0 to 1; None when maps are fused without an image.
+    diameter
+        That of a typical object, in pixels of `shape`; None for regions.
+    originals
+        For each outside map that had to be resampled, the map at `shape` and as it came.
+    notes
+        Where engines and tasks keep what they have worked out about this image.
     """
 
     shape: tuple[int, ...]

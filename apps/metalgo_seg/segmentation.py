@@ -69,11 +69,16 @@ class Segmentation:
 
     A stack is segmented plane by plane, and no label is used in two planes.
 
-    Attributes:
-        diameter: that of a typical object in pixels, as given or estimated.
-        agreement: indexed by label, the segment's best overlap (IoU) in an engine's map, averaged over them.
-        sample: the engines' maps; of a stack or a large image, for the plane or tile with the most segments.
-        trace: which engines ran on each plane or tile, for how long, and how they failed. It holds no maps.
+    Attributes
+    ----------
+    diameter
+        That of a typical object in pixels, as given or estimated.
+    agreement
+        Indexed by label, the segment's best overlap (IoU) in an engine's map, averaged over them.
+    sample
+        The engines' maps; of a stack or a large image, for the plane or tile with the most segments.
+    trace
+        Which engines ran on each plane or tile, for how long, and how they failed. It holds no maps.
     """
 
     labels: LabelMap = field(repr=False)
@@ -99,16 +104,27 @@ def segment(
 ) -> Segmentation:
     """Segment an image with a pool of engines, and recombine their maps.
 
-    Args:
-        image: a file, or an array ([planes,] rows, columns[, channels]) of any type and range.
-        preset: "regions" (photographs; the default), "nuclei" (fluorescence) or "stained" (H&E).
-        diameter: that of a typical object in pixels. By default it is estimated.
-        channel: the one channel to use, from 0.
-        rule: recombine by this expert rule and the engines' votes, instead of the learned decisioner.
-        using: the name of one engine or pattern.
-        profile: the result of `fit`, or its file.
-        engines: your own segmenters by name, each a function from an image to a label map.
+    Parameters
+    ----------
+    image
+        A file, or an array ([planes,] rows, columns[, channels]) of any type and range.
+    preset
+        "regions" (photographs; the default), "nuclei" (fluorescence) or "stained" (H&E).
+    diameter
+        That of a typical object in pixels. By default it is estimated.
+    channel
+        The one channel to use, from 0.
+    rule
+        Recombine by this expert rule and the engines' votes, instead of the learned decisioner.
+    using
+        The name of one engine or pattern.
+    profile
+        The result of `fit`, or its file.
+    engines
+        Your own segmenters by name, each a function from an image to a label map.
 
+    Examples
+    --------
     >>> rows, columns = np.ogrid[:64, :64]
     >>> spots = (np.hypot(rows % 32 - 16, columns % 32 - 16) < 9) * 1.0
     >>> segment(spots, preset="nuclei").count

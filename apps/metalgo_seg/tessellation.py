@@ -26,12 +26,18 @@ Grouping = tuple[tuple[int, ...], ...]
 class Tessellation:
     """The primitives of some maps. Row `i` of each table describes the piece labelled `i + 1`.
 
-    Attributes:
-        labels: each pixel's piece, numbered from 1 in scan order.
-        sizes: (count,) pixels in each piece.
-        values: (count, maps) each piece's label in each map, as codes from 0 in the order of the ids.
-        ids: for each map, the original id of each code.
-        foreground: (count,) whether any map gives the piece an id other than 0.
+    Attributes
+    ----------
+    labels
+        Each pixel's piece, numbered from 1 in scan order.
+    sizes
+        (count,) pixels in each piece.
+    values
+        (count, maps) each piece's label in each map, as codes from 0 in the order of the ids.
+    ids
+        For each map, the original id of each code.
+    foreground
+        (count,) whether any map gives the piece an id other than 0.
     """
 
     labels: NDArray[np.int32]

@@ -16,9 +16,10 @@ from metalgo.architect.proper_choice import choose_by_brier
 from metalgo.arrays import objects
 from metalgo.engines import Engine
 from metalgo.errors import InputError, UsageError
-from metalgo.evaluate.comparison import Comparison, assess
+from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.leakage import suspects
+from metalgo.evaluate.results import Comparison
 from metalgo.files import StrPath
 from metalgo.patterns.combination import Combination
 from metalgo.patterns.pool import LogPool
@@ -79,19 +80,31 @@ def fit(
 ) -> TableModel:
     """Train every engine on a table, and fit the pattern that combines them best.
 
-    Args:
-        data: a data frame, or the path of a CSV or Excel file.
-        target: the column of classes. Rows without one are left out.
-        groups: a column, such as the patient, whose rows are never split between learning and testing.
-        engines: more engines, by name. An unfitted classifier is trained on the encoded columns and stored
-            like ours; one with a `ColumnTransformer` is trained on the frame. That one, a fitted classifier,
-            a function of a row and stored predictions are held by name alone.
-        using: the engine or pattern to fit, instead of the best.
-        objective: a limit on time, or the like. By default the log pool answers, unless it is clearly beaten.
-        jobs: the number of processes, by default one a core. It does not change the result.
-        seed: for the folds and the engines.
-        quiet: whether to hide the progress bar.
+    Parameters
+    ----------
+    data
+        A data frame, or the path of a CSV or Excel file.
+    target
+        The column of classes. Rows without one are left out.
+    groups
+        A column, such as the patient, whose rows are never split between learning and testing.
+    engines
+        More engines, by name. An unfitted classifier is trained on the encoded columns and stored like ours;
+        one with a `ColumnTransformer` is trained on the frame. That one, a fitted classifier, a function of a
+        row and stored predictions are held by name alone.
+    using
+        The engine or pattern to fit, instead of the best.
+    objective
+        A limit on time, or the like. By default the log pool answers, unless it is clearly beaten.
+    jobs
+        The number of processes, by default one a core. It does not change the result.
+    seed
+        For the folds and the engines.
+    quiet
+        Whether to hide the progress bar.
 
+    Examples
+    --------
     >>> import pandas as pd
     >>> grams = [5, 6, 7, 8, 150, 160, 170, 180] * 3
     >>> fruit = pd.DataFrame({"grams": grams, "fruit": ["grape" if g < 50 else "apple" for g in grams]})

@@ -25,7 +25,7 @@ from metalgo_table.labelled import Data, as_frame
 from metalgo_table.outside import Outside, consult
 
 if TYPE_CHECKING:
-    from metalgo.evaluate.comparison import Comparison
+    from metalgo.evaluate.results import Comparison
 
 APP = "table"
 

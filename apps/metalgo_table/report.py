@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from metalgo.arrays import Floats, Objects
-from metalgo.evaluate.comparison import Comparison
+from metalgo.evaluate.results import Comparison
 from metalgo_kit.comparisons import Layout, comparison_blocks, present
 from metalgo_kit.exits import ExitStatus
 from metalgo_kit.options import Common

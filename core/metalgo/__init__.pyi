@@ -17,9 +17,9 @@ from .evaluate.cases import Case as Case
 from .evaluate.cases import Cases as Cases
 from .evaluate.cases import compare as compare
 from .evaluate.cases import fit as fit
-from .evaluate.comparison import Comparison as Comparison
 from .evaluate.leakage import LeakageWarning as LeakageWarning
 from .evaluate.regression import Average as Average
+from .evaluate.results import Comparison as Comparison
 from .evaluate.whole_set import WholeSet as WholeSet
 from .patterns.base import Pattern as Pattern
 from .patterns.cascade import Cascade as Cascade

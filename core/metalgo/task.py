@@ -18,15 +18,24 @@ if TYPE_CHECKING:
 class Slots:
     """Aligned outputs: a row for each candidate, and a column for each engine.
 
-    Attributes:
-        item: the index in the batch of each candidate's item.
-        votes: 1 where the engine is for the candidate, 0 where it is against, NaN where it abstains.
-        confidence: the engine's belief in the candidate, from 0 to 1, or NaN.
-        candidates: whatever the task needs to assemble a result. The core does not look at it.
-        features: computes more columns for a decisioner to learn from. Votes do not call it.
-        merit: each engine's accuracy, where a pattern knows it, for breaking ties.
-        confusions: names, for each engine and then each candidate, how what the engine said relates to it.
-        scored: where the task has class scores, marks the confidences that are more than a bare label.
+    Attributes
+    ----------
+    item
+        The index in the batch of each candidate's item.
+    votes
+        1 where the engine is for the candidate, 0 where it is against, NaN where it abstains.
+    confidence
+        The engine's belief in the candidate, from 0 to 1, or NaN.
+    candidates
+        Whatever the task needs to assemble a result. The core does not look at it.
+    features
+        Computes more columns for a decisioner to learn from. Votes do not call it.
+    merit
+        Each engine's accuracy, where a pattern knows it, for breaking ties.
+    confusions
+        Names, for each engine and then each candidate, how what the engine said relates to it.
+    scored
+        Where the task has class scores, marks the confidences that are more than a bare label.
     """
 
     item: Integers

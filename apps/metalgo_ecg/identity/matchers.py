@@ -19,11 +19,16 @@ SHORT_BEATS = 8
 class Probe:
     """A recording to identify, and what it is matched against.
 
-    Attributes:
-        gallery: the templates of each enrolled person.
-        metric: the mean beat, above a matrix that shrinks what varies within a person.
-        scales: for each matcher, the log odds for a unit of closeness, and the closeness of "unknown".
-        outside: another biometric's score for each person.
+    Attributes
+    ----------
+    gallery
+        The templates of each enrolled person.
+    metric
+        The mean beat, above a matrix that shrinks what varies within a person.
+    scales
+        For each matcher, the log odds for a unit of closeness, and the closeness of "unknown".
+    outside
+        Another biometric's score for each person.
     """
 
     template: Template

@@ -32,10 +32,14 @@ class Annotations:
 
     Attributes
     ----------
-    times_s : the time of each beat, sorted.
-    symbols : the WFDB symbol of each beat; `N` where the file has no types.
-    unscored : (n, 2), the start and end in seconds of each stretch from `[` to `]`, or to infinity.
-    fs : the rate at which the file counts samples, if known.
+    times_s
+        The time of each beat, sorted.
+    symbols
+        The WFDB symbol of each beat; `N` where the file has no types.
+    unscored
+        (n, 2), the start and end in seconds of each stretch from `[` to `]`, or to infinity.
+    fs
+        The rate at which the file counts samples, if known.
     """
 
     times_s: NDArray[np.float64]

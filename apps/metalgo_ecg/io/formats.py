@@ -36,10 +36,13 @@ def open_recording(path: StrPath, *, fs: float | None = None, leads: Leads = Non
 
     Parameters
     ----------
-    path : the file. A WFDB record may also be named without a suffix, or by its signal file.
-    fs : samples a second, for a file that does not tell. A file that does keeps its own rate, with a
-        warning if the two differ.
-    leads : names in any letter case, or indices from 0. By default, all ECG channels.
+    path
+        The file. A WFDB record may also be named without a suffix, or by its signal file.
+    fs
+        Samples a second, for a file that does not tell. A file that does keeps its own rate, with a warning
+        if the two differ.
+    leads
+        Names in any letter case, or indices from 0. By default, all ECG channels.
     """
     given = None if fs is None else check_given_rate(fs)
     with reading(Path(path)):

@@ -29,11 +29,16 @@ class Recording:
 
     Attributes
     ----------
-    fs : samples a second.
-    leads : the name of each row that `read` returns.
-    length : samples in a lead, the missing ones included.
-    start : when the first sample was taken, if the file tells.
-    files : every file that is read, headers included.
+    fs
+        Samples a second.
+    leads
+        The name of each row that `read` returns.
+    length
+        Samples in a lead, the missing ones included.
+    start
+        When the first sample was taken, if the file tells.
+    files
+        Every file that is read, headers included.
     """
 
     fs: float

@@ -26,13 +26,20 @@ _NOTABLE_AF_S = 360  # in a record of any length
 class Rhythm:
     """The rhythm of a recording. Each label is normal, af, other or noisy.
 
-    Attributes:
-        label: for the whole record.
-        edges_s: where each window of about 30 s begins, and where the last ends.
-        labels: for each window.
-        af: (n, 2), the start and end in seconds of atrial fibrillation or flutter.
-        ventricular: the same for ventricular flutter or fibrillation, whose windows and record are other.
-        opinions: each engine's own label for each window.
+    Attributes
+    ----------
+    label
+        For the whole record.
+    edges_s
+        Where each window of about 30 s begins, and where the last ends.
+    labels
+        For each window.
+    af
+        (n, 2), the start and end in seconds of atrial fibrillation or flutter.
+    ventricular
+        The same for ventricular flutter or fibrillation, whose windows and record are other.
+    opinions
+        Each engine's own label for each window.
     """
 
     label: str

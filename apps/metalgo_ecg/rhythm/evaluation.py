@@ -12,9 +12,10 @@ from metalgo import Comparison, InputError, UsageError
 from metalgo.architect.deployment import Redeployment, contenders, redeploy
 from metalgo.architect.objective import LEAST_ERROR, Objective
 from metalgo.architect.setup import Setup
-from metalgo.evaluate.comparison import Row, assess
+from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.observation import Observation, observe
+from metalgo.evaluate.results import Row
 from metalgo_ecg import profiles as beat_profiles
 from metalgo_ecg.detection import find_beats
 from metalgo_ecg.io import Recording

@@ -27,12 +27,18 @@ def unit_named(name: str) -> str | None:
 class Geometry:
     """The physical grid of an array.
 
-    Attributes:
-        spacing: the size of a pixel along each array axis but the channels, if the file gives it.
-        unit: that of `spacing`, a key of `MICRONS`. A NIfTI file may give a spacing without one.
-        affine: NIfTI's 4 × 4 matrix from voxel indices to the world, by rows.
-        grid: NIfTI's three axis lengths, with the axis of length 1 that a single slice's array lacks.
-        space: NIfTI's code for the world that `affine` leads to: 1 scanner, 2 aligned, 4 MNI.
+    Attributes
+    ----------
+    spacing
+        The size of a pixel along each array axis but the channels, if the file gives it.
+    unit
+        That of `spacing`, a key of `MICRONS`. A NIfTI file may give a spacing without one.
+    affine
+        NIfTI's 4 × 4 matrix from voxel indices to the world, by rows.
+    grid
+        NIfTI's three axis lengths, with the axis of length 1 that a single slice's array lacks.
+    space
+        NIfTI's code for the world that `affine` leads to: 1 scanner, 2 aligned, 4 MNI.
     """
 
     spacing: tuple[float, ...] | None = None

@@ -8,8 +8,9 @@ from metalgo.architect.objective import LEAST_ERROR, Objective, depth, frontier
 from metalgo.architect.profile import Profile
 from metalgo.architect.setup import Setup
 from metalgo.engines import Engine
-from metalgo.evaluate.comparison import Comparison, assess
+from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
+from metalgo.evaluate.results import Comparison
 from metalgo.patterns.base import Pattern, leaves
 
 Designs = Callable[[Sequence[Engine]], Sequence[Pattern]]

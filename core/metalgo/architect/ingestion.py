@@ -12,9 +12,10 @@ from metalgo.architect.search import search, some_groups
 from metalgo.engines import Engine, as_engine
 from metalgo.errors import InputError, UsageError
 from metalgo.evaluate.cases import Cases, as_engines, gather
-from metalgo.evaluate.comparison import Comparison, assess, counts_errors
+from metalgo.evaluate.comparison import assess, counts_errors
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.intervals import error_interval, resampled_rates
+from metalgo.evaluate.results import Comparison
 from metalgo.patterns.selection import likeliest
 from metalgo.task import Task
 from metalgo.tasks.binding import bound
@@ -27,13 +28,20 @@ _SEARCHED = 0.7  # the share of the cases that the search may see
 class Decision:
     """What the architect deployed, and why.
 
-    Attributes:
-        system: the winner, fitted on all the cases.
-        changed: whether it replaced the system before it.
-        error: its error on cases that the search never saw, with a 95% `interval`.
-        previous_error: that of the system before it on the same cases, or NaN.
-        frontier: the systems that no faster one equals, as the search saw them.
-        dropped: for each engine that it does not use, the reason.
+    Attributes
+    ----------
+    system
+        The winner, fitted on all the cases.
+    changed
+        Whether it replaced the system before it.
+    error
+        Its error on cases that the search never saw, with a 95% `interval`.
+    previous_error
+        That of the system before it on the same cases, or NaN.
+    frontier
+        The systems that no faster one equals, as the search saw them.
+    dropped
+        For each engine that it does not use, the reason.
     """
 
     system: Engine = field(repr=False)

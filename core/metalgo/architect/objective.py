@@ -28,10 +28,14 @@ class Point(NamedTuple):
 class Objective:
     """By default, the least error.
 
-    Attributes:
-        time_limit: among systems that take at most these seconds an item, on average.
-        tolerance: instead, the least time among systems whose error is within this of the least.
-        robust: the error that counts is that of the worst group.
+    Attributes
+    ----------
+    time_limit
+        Among systems that take at most these seconds an item, on average.
+    tolerance
+        Instead, the least time among systems whose error is within this of the least.
+    robust
+        The error that counts is that of the worst group.
     """
 
     time_limit: float | None = None

@@ -20,20 +20,30 @@ from metalgo.tasks.scores import Scores
 class CascadeClassifier(ScoresByPattern):
     """Ask cheap members first, and pass on the rows that they are unsure of (Alpaydin and Kaynak, 1998).
 
-    Args:
-        pool: as for `PatternClassifier`; so are `cv` and `n_jobs`.
-        tolerance: the held-out error rate that may be added to that of the best member or mean of members.
-        costs: each member's cost a row, in any one unit, as a list or by name. By default they are timed, so
-            two fits may differ.
-
-    Attributes:
-        stages_: for each stage, its members' names and the least top score at which their mean answers.
-        costs_: each member's cost, given or in seconds a row.
-        pattern_: the stages, as nested `Cascade` patterns.
-
     We depart from the paper in choosing the members, their order, their partition into stages and the
     thresholds on held-out outputs, and in fitting each member on all rows, not only on those passed on.
 
+    Parameters
+    ----------
+    pool
+        As for `PatternClassifier`; so are `cv` and `n_jobs`.
+    tolerance
+        The held-out error rate that may be added to that of the best member or mean of members.
+    costs
+        Each member's cost a row, in any one unit, as a list or by name. By default they are timed, so two
+        fits may differ.
+
+    Attributes
+    ----------
+    stages_
+        For each stage, its members' names and the least top score at which their mean answers.
+    costs_
+        Each member's cost, given or in seconds a row.
+    pattern_
+        The stages, as nested `Cascade` patterns.
+
+    Examples
+    --------
     >>> from sklearn.datasets import load_digits
     >>> from sklearn.linear_model import LogisticRegression
     >>> from sklearn.neighbors import KNeighborsClassifier

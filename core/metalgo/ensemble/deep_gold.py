@@ -21,17 +21,22 @@ from metalgo.errors import UsageError
 class DeepGOld(StackingClassifier):
     """Concatenate the networks' outputs, standardise them, and fit a classical classifier (Sipper, 2022).
 
-    Args:
-        pool: the networks. A classifier, as for `PatternClassifier`, gives its class probabilities. A
-            network trained for another task is a transformer, such as `FunctionTransformer(forward)`, and
-            gives a vector of any length.
-        final_estimator: by default ridge, one of the paper's two strongest, penalised by the number of
-            columns.
-        n_networks: how many to pick at random from the pool; by default, all. The paper picks 3, 7 or 11.
-
     We fit the classifier on rows that the networks have not learned from; `cv` and `n_jobs` serve those
     that come unfitted.
 
+    Parameters
+    ----------
+    pool
+        The networks. A classifier, as for `PatternClassifier`, gives its class probabilities. A network
+        trained for another task is a transformer, such as `FunctionTransformer(forward)`, and gives a vector
+        of any length.
+    final_estimator
+        By default ridge, one of the paper's two strongest, penalised by the number of columns.
+    n_networks
+        How many to pick at random from the pool; by default, all. The paper picks 3, 7 or 11.
+
+    Examples
+    --------
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.neural_network import MLPClassifier
     >>> X, y = load_iris(return_X_y=True)

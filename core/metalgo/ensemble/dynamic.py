@@ -57,23 +57,32 @@ class DynamicSelection(ClassifiesByScores, PoolEstimator):
 
     Parameters
     ----------
-    pool : list or dict of classifiers, or one scikit-learn ensemble; by default 100 extra trees.
-    rule : who votes. If nobody qualifies, everybody does. A tied vote goes to the first of `classes_`.
-        "ola": the member right on most neighbours; of equals, the first (Woods et al., 1997).
-        "knora-e": those with the longest correct run from the nearest neighbour (Ko et al., 2008).
-        "knora-u": all, weighted by their number of correct neighbours (the same).
-        "des-p": those whose local accuracy is above 1 / classes (Woloszynski et al., 2012).
-        "meta-des": those that a meta-classifier expects to be right (Cruz et al., 2015).
-    n_neighbors : the size of the region of competence.
-    frienemy_pruning : where the neighbours' classes differ, first drop the members that are right on only
-        one of those classes (FIRE-DES; Oliveira et al., 2017).
-    distance : Euclidean, between the "raw" features, the "standardised" features, or the members'
-        "outputs". "auto" is "raw" for a fitted pool on complete numbers, as in DESlib, "outputs" for
-        documents, and otherwise "standardised".
-    voting : "hard" counts the chosen members' votes, and "soft" averages their probabilities.
-    cv : a number of folds, a splitter or a list of splits. Only the last split is used, so
-        `TimeSeriesSplit` validates on the latest rows.
-    random_state : seeds the default pool. Nothing else is random.
+    pool
+        List or dict of classifiers, or one scikit-learn ensemble; by default 100 extra trees.
+    rule
+        Who votes. If nobody qualifies, everybody does. A tied vote goes to the first of `classes_`.
+
+        - "ola": the member right on most neighbours; of equals, the first (Woods et al., 1997).
+        - "knora-e": those with the longest correct run from the nearest neighbour (Ko et al., 2008).
+        - "knora-u": all, weighted by their number of correct neighbours (the same).
+        - "des-p": those whose local accuracy is above 1 / classes (Woloszynski et al., 2012).
+        - "meta-des": those that a meta-classifier expects to be right (Cruz et al., 2015).
+    n_neighbors
+        The size of the region of competence.
+    frienemy_pruning
+        Where the neighbours' classes differ, first drop the members that are right on only one of those
+        classes (FIRE-DES; Oliveira et al., 2017).
+    distance
+        Euclidean, between the "raw" features, the "standardised" features, or the members' "outputs". "auto"
+        is "raw" for a fitted pool on complete numbers, as in DESlib, "outputs" for documents, and otherwise
+        "standardised".
+    voting
+        "hard" counts the chosen members' votes, and "soft" averages their probabilities.
+    cv
+        A number of folds, a splitter or a list of splits. Only the last split is used, so `TimeSeriesSplit`
+        validates on the latest rows.
+    random_state
+        Seeds the default pool. Nothing else is random.
 
     Examples
     --------

@@ -35,13 +35,20 @@ class Regressors(Pool):
 class HeldOut:
     """A case for each time that a row was answered by members that had not seen it, in order of rows.
 
-    Attributes:
-        pool: the members, fitted on all rows.
-        rows: each case's row. A row that no split tests has no case, and one that several test has several.
-        scores: (cases, members, classes), in the order of `pool.classes`; regressors have one column.
-        weights: each row's weight, shared among its cases.
-        splits: the splits that were used.
-        tested_by: the number of each case's split; -1 if none tests it, and all the members came fitted.
+    Attributes
+    ----------
+    pool
+        The members, fitted on all rows.
+    rows
+        Each case's row. A row that no split tests has no case, and one that several test has several.
+    scores
+        (cases, members, classes), in the order of `pool.classes`; regressors have one column.
+    weights
+        Each row's weight, shared among its cases.
+    splits
+        The splits that were used.
+    tested_by
+        The number of each case's split; -1 if none tests it, and all the members came fitted.
     """
 
     pool: Pool

@@ -132,15 +132,22 @@ class _Mixture(CrossFitted):
 class MixtureOfExperts(ClassifiesByScores, _Mixture):
     """Weigh the experts' probabilities by a gate that looks at the row (Jacobs and others, 1991).
 
-    Args:
-        pool: the experts; as for `PatternClassifier`, and so are `cv` and `n_jobs`.
-        gate: a classifier with probabilities, whose classes will be the experts. By default, a softmax over
-            the standardised numbers and the categories in `X`.
-        specialize: refit each unfitted expert on the rows that the gate gives it, as the paper does. This
-            suits simple experts, as it judges them on their training rows and ignores `cv`. By default
-            experts learn from all rows, and the gate from their held-out outputs.
-        rounds: the most rounds of expectation-maximisation, which we use in place of gradient descent.
+    Parameters
+    ----------
+    pool
+        The experts; as for `PatternClassifier`, and so are `cv` and `n_jobs`.
+    gate
+        A classifier with probabilities, whose classes will be the experts. By default, a softmax over the
+        standardised numbers and the categories in `X`.
+    specialize
+        Refit each unfitted expert on the rows that the gate gives it, as the paper does. This suits simple
+        experts, as it judges them on their training rows and ignores `cv`. By default experts learn from all
+        rows, and the gate from their held-out outputs.
+    rounds
+        The most rounds of expectation-maximisation, which we use in place of gradient descent.
 
+    Examples
+    --------
     Ties go to the first class. Two straight lines can learn an exclusive or:
 
     >>> X = np.random.default_rng(0).uniform(-1, 1, (300, 2)) * [3, 1]

@@ -99,22 +99,34 @@ class _GivenPattern(RunsPattern):
 class PatternClassifier(ScoresByPattern, _GivenPattern):
     """A pattern over classifiers, fitted on what they say about rows that they have not seen.
 
-    Args:
-        pool: a list or dict of classifiers, or a scikit-learn ensemble. Fitted members are never refitted,
-            and must have learned from other rows than those given to `fit`.
-        pattern: a name such as "voting" or "decisioner", a pattern's class, or a function from the members
-            to a pattern. "auto" searches for the best, and keeps a single member unless a pattern beats it.
-        options: keyword arguments for the pattern.
-        outputs: what members give: "scores", "labels", or "auto", which is labels only for "voting".
-        cv: a number of folds, a splitter, or pairs of row numbers. The pattern's own folds follow it too.
-        n_jobs: how many splits are fitted at once.
-
-    Attributes:
-        pattern_: the fitted pattern.
-        pool_: the fitted members.
-
     "voting" and "soft-voting" give ties to the first class, and like the fixed rules use no splits.
 
+    Parameters
+    ----------
+    pool
+        A list or dict of classifiers, or a scikit-learn ensemble. Fitted members are never refitted, and must
+        have learned from other rows than those given to `fit`.
+    pattern
+        A name such as "voting" or "decisioner", a pattern's class, or a function from the members to a
+        pattern. "auto" searches for the best, and keeps a single member unless a pattern beats it.
+    options
+        Keyword arguments for the pattern.
+    outputs
+        What members give: "scores", "labels", or "auto", which is labels only for "voting".
+    cv
+        A number of folds, a splitter, or pairs of row numbers. The pattern's own folds follow it too.
+    n_jobs
+        How many splits are fitted at once.
+
+    Attributes
+    ----------
+    pattern_
+        The fitted pattern.
+    pool_
+        The fitted members.
+
+    Examples
+    --------
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.naive_bayes import GaussianNB
     >>> from sklearn.neighbors import KNeighborsClassifier

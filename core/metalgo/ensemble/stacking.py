@@ -71,13 +71,19 @@ class _Stacking(CrossFitted):
 class StackingClassifier(ClassifierMixin, _Stacking):  # type: ignore[misc]
     """Learn the class from the members' scores on rows that they have not seen (Wolpert, 1992).
 
-    Args:
-        pool: as for `PatternClassifier`; so are `cv` and `n_jobs`. Splits may be grouped, repeated or in
-            order of time. Rows that no split tests teach only the members.
-        final_estimator: by default, logistic regression. It gets a column for each class of each member,
-            member by member. A member with margins but no probabilities gives their softmax.
-        passthrough: it gets the columns of `X` too, which must then be numbers.
+    Parameters
+    ----------
+    pool
+        As for `PatternClassifier`; so are `cv` and `n_jobs`. Splits may be grouped, repeated or in order of
+        time. Rows that no split tests teach only the members.
+    final_estimator
+        By default, logistic regression. It gets a column for each class of each member, member by member. A
+        member with margins but no probabilities gives their softmax.
+    passthrough
+        It gets the columns of `X` too, which must then be numbers.
 
+    Examples
+    --------
     >>> from sklearn.datasets import load_breast_cancer
     >>> from sklearn.model_selection import TimeSeriesSplit
     >>> X, y = load_breast_cancer(return_X_y=True)

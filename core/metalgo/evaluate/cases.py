@@ -9,12 +9,13 @@ from typing import Any
 from metalgo.architect.catalogue import applicable
 from metalgo.engines import Engine, EstimatorEngine, as_engine
 from metalgo.errors import UsageError
-from metalgo.evaluate.comparison import Comparison, assess
+from metalgo.evaluate.comparison import assess
 from metalgo.evaluate.evidence import Evidence
 from metalgo.evaluate.labelled import AnyCases, Case, Cases, as_cases, as_weights
 from metalgo.evaluate.leakage import LeakageWarning, suspects
 from metalgo.evaluate.observation import observe
 from metalgo.evaluate.outputs import infer_task
+from metalgo.evaluate.results import Comparison
 from metalgo.evaluate.sources import Sources, Stored, as_engines
 from metalgo.evaluate.whole_set import NamedScorer, WholeSet, is_whole_set
 from metalgo.patterns.base import Pattern
@@ -42,21 +43,33 @@ def compare(
 
     Call it as `compare(engines, cases)` or as `compare(engines, X, y, groups)`.
 
-    Args:
-        engines: functions, fitted estimators, stored predictions, engines or patterns; in a dictionary, to
-            name them. They must not have learned from the cases: one that seems to raises `LeakageWarning`.
-        cases: `Cases`, or tuples of `(item, truth)` or `(item, truth, group)`. With `y`, it is `X`.
-        y: the truth for each item.
-        groups: the patient, book or image of each item.
-        X: the items: an array, a data frame or a list. Stored predictions need none.
-        weights: how much each case counts.
-        metric: `metric(output, truth)` gives one case's error, or errors and out of how many. A `WholeSet`,
-            or the name of a scikit-learn scorer, adds a column beside the error and decides what is best.
-        task: how to align and score outputs. By default they are labels, class scores or numbers.
-        category: a cheap function of an item. It adds Predictive Selection, and figures for each category.
-
     Patterns that learn are cross-validated by group, so no figure comes from a case that was fitted on.
 
+    Parameters
+    ----------
+    engines
+        Functions, fitted estimators, stored predictions, engines or patterns; in a dictionary, to name them.
+        They must not have learned from the cases: one that seems to raises `LeakageWarning`.
+    cases
+        `Cases`, or tuples of `(item, truth)` or `(item, truth, group)`. With `y`, it is `X`.
+    y
+        The truth for each item.
+    groups
+        The patient, book or image of each item.
+    X
+        The items: an array, a data frame or a list. Stored predictions need none.
+    weights
+        How much each case counts.
+    metric
+        `metric(output, truth)` gives one case's error, or errors and out of how many. A `WholeSet`, or the
+        name of a scikit-learn scorer, adds a column beside the error and decides what is best.
+    task
+        How to align and score outputs. By default they are labels, class scores or numbers.
+    category
+        A cheap function of an item. It adds Predictive Selection, and figures for each category.
+
+    Examples
+    --------
     >>> engines = {f"blind to {d}": lambda n, d=d: n % 2 if n % 10 != d else None for d in (1, 2, 3)}
     >>> table = compare(engines, [(n, n % 2) for n in range(100)])
     >>> table.best("engine").error, table["voting"].error

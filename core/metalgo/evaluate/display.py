@@ -7,7 +7,7 @@ from math import isnan
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from metalgo.evaluate.comparison import Comparison
+    from metalgo.evaluate.results import Comparison
 
 _WORDS = 2  # the name and the kind are set to the left, and the figures to the right
 

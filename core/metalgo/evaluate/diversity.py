@@ -10,11 +10,16 @@ from numpy.typing import ArrayLike
 class Diversity(NamedTuple):
     """A measure that is undefined, as `q` is when an engine never errs, is NaN.
 
-    Attributes:
-        q: Yule's Q: 1 if the two err together, 0 if independently, -1 if never together.
-        disagreement: the share of cases on which just one is right.
-        double_fault: the share on which both are wrong.
-        kappa: Cohen's kappa on being right or wrong.
+    Attributes
+    ----------
+    q
+        Yule's Q: 1 if the two err together, 0 if independently, -1 if never together.
+    disagreement
+        The share of cases on which just one is right.
+    double_fault
+        The share on which both are wrong.
+    kappa
+        Cohen's kappa on being right or wrong.
     """
 
     q: float

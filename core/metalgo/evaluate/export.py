@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from metalgo.files import StrPath, atomic_path, is_formula
 
 if TYPE_CHECKING:
-    from metalgo.evaluate.comparison import Comparison, Row
+    from metalgo.evaluate.results import Comparison, Row
 
 
 def to_frame(comparison: Comparison) -> Any:

@@ -23,13 +23,20 @@ class Case(NamedTuple):
 class Cases:
     """Items with their truths, as arrays, data frames or lists. Rows are matched by position.
 
-    Args:
-        items: a row for each case. A data frame's rows become records, read as `row["age"]`. With None, which
-            suits stored predictions, the items are the cases' numbers.
-        truths: the right output for each case.
-        groups: the patient, book or image of each case. By default each case stands alone.
-        weights: how much each case counts.
+    Parameters
+    ----------
+    items
+        A row for each case. A data frame's rows become records, read as `row["age"]`. With None, which suits
+        stored predictions, the items are the cases' numbers.
+    truths
+        The right output for each case.
+    groups
+        The patient, book or image of each case. By default each case stands alone.
+    weights
+        How much each case counts.
 
+    Examples
+    --------
     >>> list(Cases(["a", "b"], [0, 1]))
     [Case(item='a', truth=0, group=None), Case(item='b', truth=1, group=None)]
     """

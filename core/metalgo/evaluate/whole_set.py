@@ -17,12 +17,18 @@ from metalgo.evaluate.predictions import Predictions
 class WholeSet:
     """Marks `function(y_true, y_pred)` as a metric of all the cases at once.
 
-    Attributes:
-        function: it gets `sample_weight` too, if the cases have weights.
-        greater_is_better: False for a loss.
-        scores: give it class scores, not labels: the later class's if there are two, and otherwise rows.
-        name: the heading of its column; by default the function's name.
-        resamples: the size of the bootstrap. The function runs this many times for each system.
+    Attributes
+    ----------
+    function
+        It gets `sample_weight` too, if the cases have weights.
+    greater_is_better
+        False for a loss.
+    scores
+        Give it class scores, not labels: the later class's if there are two, and otherwise rows.
+    name
+        The heading of its column; by default the function's name.
+    resamples
+        The size of the bootstrap. The function runs this many times for each system.
     """
 
     function: Callable[..., float]

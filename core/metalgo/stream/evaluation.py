@@ -38,18 +38,29 @@ def prequential(
     label of the row before, and so assumes that labels arrive at once. Testing starts after the first batch
     that has a label.
 
-    Args:
-        learners: an estimator with `partial_fit`, or several by name. Unfitted copies are trained.
-        X: (rows, features), an array or a data frame, oldest row first.
-        y: (rows,) labels. A row whose label is None or NaN is neither scored nor learned from.
-        batch_size: rows in a batch. The last batch may be shorter.
-        withhold_labels: use the labels after the first batch for scoring alone. A learner whose
-            `partial_fit` needs no `y` follows the stream without them; the rest stand still.
-        member: the base classifier. By default the first learner's `estimator` or, without one, that
-            learner itself; for a learner that needs no labels, the nearest neighbour.
-        detector: has `update(X) -> bool`, and is copied. By default a `HellingerDetector`.
-        mapper: a `map`, such as a process pool's, that runs the learners.
+    Parameters
+    ----------
+    learners
+        An estimator with `partial_fit`, or several by name. Unfitted copies are trained.
+    X
+        (rows, features), an array or a data frame, oldest row first.
+    y
+        (rows,) labels. A row whose label is None or NaN is neither scored nor learned from.
+    batch_size
+        Rows in a batch. The last batch may be shorter.
+    withhold_labels
+        Use the labels after the first batch for scoring alone. A learner whose `partial_fit` needs no `y`
+        follows the stream without them; the rest stand still.
+    member
+        The base classifier. By default the first learner's `estimator` or, without one, that learner itself;
+        for a learner that needs no labels, the nearest neighbour.
+    detector
+        Has `update(X) -> bool`, and is copied. By default a `HellingerDetector`.
+    mapper
+        A `map`, such as a process pool's, that runs the learners.
 
+    Examples
+    --------
     >>> from sklearn.naive_bayes import GaussianNB
     >>> X = np.random.default_rng(0).normal(size=(1000, 1))
     >>> y = (X[:, 0] > 0) == (np.arange(1000) < 500)  # the classes swap half-way

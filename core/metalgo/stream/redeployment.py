@@ -29,16 +29,23 @@ class Redeployer:
     that batch and is searched at once too. So seasonal data, which raise an alarm at every batch, cost one
     search a window. No more rows are ever kept, and the engines themselves are never trained.
 
-    Args:
-        engines: fitted classifiers or functions of a row, by name.
-        detector: has `update(X) -> bool`, and is copied. By default a `HellingerDetector`, to which
-            text is given as arbitrary but steady numbers.
-        window: the most rows that a search sees, at least 30.
-        objective: what the architect seeks.
-
     After each batch, `alarm_` says whether it raised an alarm, and `searched_` whether the architect ran.
     `decision_` is the latest `Decision`.
 
+    Parameters
+    ----------
+    engines
+        Fitted classifiers or functions of a row, by name.
+    detector
+        Has `update(X) -> bool`, and is copied. By default a `HellingerDetector`, to which text is given as
+        arbitrary but steady numbers.
+    window
+        The most rows that a search sees, at least 30.
+    objective
+        What the architect seeks.
+
+    Examples
+    --------
     >>> X = np.random.default_rng(0).normal(size=(100, 2))
     >>> engines = {"left": lambda row: int(row[0] > 0), "right": lambda row: int(row[1] > 0)}
     >>> Redeployer(engines).partial_fit(X, (X[:, 1] > 0).astype(int)).decision_.system.name
