@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -15,6 +17,19 @@ def test_workers_keep_the_order_and_use_one_thread_each(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "8")
     results = parallel_map(lambda n: (n, os.environ["OMP_NUM_THREADS"]), range(9), jobs=2)
     assert results == [(n, "1") for n in range(9)]
+
+
+def test_one_job_limits_a_library_that_was_loaded_since_the_last_call(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    script = (
+        "from threadpoolctl import threadpool_info\n"
+        "from metalgo_kit.parallel import parallel_map\n"
+        "parallel_map(abs, [1], jobs=1)\n"
+        "import scipy.linalg\n"
+        "(pools,) = parallel_map(lambda _: threadpool_info(), [1], jobs=1)\n"
+        "assert all(pool['num_threads'] == 1 for pool in pools), pools"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_an_error_in_a_worker_arrives_as_itself():

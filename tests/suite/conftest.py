@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -19,11 +20,25 @@ from metalgo_kit.apps import sample_folder
 from metalgo_kit.command import main
 
 TRAPS = Path(__file__).parent / "site"
+PATIENCE = 300  # seconds, for tests that take a few
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("thorough") and not os.environ.get("METALGO_THOROUGH"):
         pytest.skip("set METALGO_THOROUGH=1 to try every app with every fault")
+
+
+@pytest.fixture(autouse=True)
+def deadline():
+    """Whatever a test waits for, it fails rather than hangs."""
+    if os.name != "posix":
+        yield
+        return
+    handler = signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"still waiting after {PATIENCE} s"))
+    signal.alarm(PATIENCE)
+    yield
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, handler)
 
 
 def make_ecg(folder):

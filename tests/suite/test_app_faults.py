@@ -22,7 +22,7 @@ def for_apps(*always, among=APPS):
 
 
 def ending(process):
-    err = process.communicate(timeout=600)[1]
+    err = process.communicate()[1]
     assert "Traceback" not in err
     assert "METALGO_DEBUG" not in err, "an error that nobody foresaw"
     return process.returncode, err
@@ -96,13 +96,14 @@ def test_a_signal_between_two_outputs(app, start, files, finishes, name, status)
     finishes()
 
 
-@for_apps(among=FITTING)  # compression waits in silence, so there is no sign to go on
+@for_apps()
 def test_two_runs_into_one_folder(app, start, files):
     first = start(f"{app.run} -o out --jobs 1", pause_at="b.*")
     second = start(f"{app.run} -o out --jobs 1")
-    assert "Waiting for another run" in second.stderr.readline()
+    assert any("Waiting for another run to finish in out." in line for line in second.stderr)
     Path("paused").unlink()
-    assert [ending(first)[0], ending(second)[0]] == [0, 0]
+    assert ending(first)[0] == 0
+    assert ending(second)[0] == (2 if app.name == "compress" else 0)  # it refuses what the others skip
     assert files("out") == app.expected
 
 

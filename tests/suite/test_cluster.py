@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import joblib
@@ -13,6 +14,7 @@ from metalgo_kit.outside import UserFunction
 from metalgo_kit.parallel import WorkerDied, as_completed, parallel_map
 from metalgo_kit.streams import warn
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
@@ -34,10 +36,19 @@ def local_cluster(workers, **options):
     )
 
 
+@pytest.fixture(autouse=True)
+def slow_connections(monkeypatch):
+    monkeypatch.setattr("metalgo_kit.cluster._SECONDS_TO_CONNECT", 120)
+
+
 @pytest.fixture(scope="module")
 def address(tmp_path_factory, trapped):
     home = tmp_path_factory.mktemp("worker")
-    with local_cluster(2, env=trapped | {"METALGO_CACHE": str(home)}) as cluster:
+    with (
+        # Otherwise a killed worker that is slow to come back, or is killed again, is closed for good.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1 day"}),
+        local_cluster(2, env=trapped | {"METALGO_CACHE": str(home)}) as cluster,
+    ):
         with distributed.Client(cluster, set_as_default=False) as client:
             client.run(os.chdir, home)
         yield cluster.scheduler_address
@@ -63,6 +74,7 @@ def test_compare_gives_the_local_figures_though_a_worker_is_killed(app, error_co
     line = app.labelled.format("compare")
     Path("kill-worker").touch()
     assert error_counts(f"{line} --scheduler {address}") == error_counts(f"{line} --jobs 1")
+    assert not Path("kill-worker").exists()
 
 
 @for_apps(among=("ecg", "seg", "ocr", "table"))
@@ -70,6 +82,7 @@ def test_fit_gives_the_local_figures_though_a_worker_is_killed(app, error_counts
     line = app.labelled.format("fit")
     Path("kill-worker").touch()
     assert error_counts(f"{line} -o far --scheduler {address}") == error_counts(f"{line} -o near --jobs 1")
+    assert not Path("kill-worker").exists()
 
 
 @pytest.mark.parametrize("trap", ["crash", pytest.param("kill-workers", marks=pytest.mark.thorough)])
@@ -87,8 +100,8 @@ def test_joblibs_dask_backend_is_honoured_and_errors_and_warnings_come_back(dask
     def fail(item):
         raise InputError(f"bad {item}")
 
-    workers = distributed.get_client().run(os.getpid).values()
-    assert parallel_map(lambda text: warn(text) or os.getppid(), ["far away"])[0] in workers
+    (cache,) = parallel_map(lambda text: warn(text) or os.environ["METALGO_CACHE"], ["far away"])
+    assert Path(cache).name.startswith("worker")
     assert "warning: far away" in capsys.readouterr().err
     with pytest.raises(InputError, match="bad a"):
         parallel_map(fail, "a")
@@ -110,15 +123,27 @@ def test_a_worker_with_another_version_is_refused(dask_backend, monkeypatch):
         parallel_map(abs, [1])
 
 
-def test_a_cluster_that_has_no_worker_or_closes_ends_the_run(monkeypatch):
+def test_a_cluster_that_has_no_worker_ends_the_run(monkeypatch):
     from metalgo_kit.cluster import connected
 
     monkeypatch.setattr("metalgo_kit.cluster._SECONDS_BETWEEN_CHECKS", 0.05)
     monkeypatch.setattr("metalgo_kit.cluster._SECONDS_WITHOUT_WORKERS", 0.05)
-    monkeypatch.setattr("metalgo_kit.cluster._SECONDS_TO_CONNECT", 1)
-    with local_cluster(0) as cluster, connected(cluster.scheduler_address):
-        with pytest.raises(MetalgoError, match="start one with `dask worker`"):
-            parallel_map(abs, [1])
+    with (
+        local_cluster(0) as cluster,
+        connected(cluster.scheduler_address),
+        pytest.raises(MetalgoError, match="start one with `dask worker`"),
+    ):
+        parallel_map(abs, [1])
+
+
+def test_a_cluster_that_closes_ends_the_run(monkeypatch):
+    from metalgo_kit.cluster import active_client, connected
+
+    monkeypatch.setattr("metalgo_kit.cluster._SECONDS_TO_CONNECT", 1)  # also how long it tries to reconnect
+    with local_cluster(0) as cluster, ExitStack() as connection:
+        while not active_client():
+            with suppress(UsageError):
+                connection.enter_context(connected(cluster.scheduler_address))
         cluster.close()
         with pytest.raises(MetalgoError, match="connection to the scheduler is lost"):
             parallel_map(abs, [1])
