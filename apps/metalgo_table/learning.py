@@ -22,7 +22,7 @@ from metalgo_kit.parallel import parallel_map
 from metalgo_table.encoding import Encoding, read_cells
 from metalgo_table.labelled import Labelled
 from metalgo_table.learners import Learner
-from metalgo_table.outside import Outside, consult
+from metalgo_table.outside import Supplied, consult
 
 _FOLDS = 5
 _ENOUGH_TESTS = 10_000  # rows; once so many are held out, the other folds are skipped
@@ -133,11 +133,11 @@ def learn(
         trained = _required(own_results[0]) if keep else None
         if keep and learner.reads_frame:
             pipelines[learner.name] = trained
-        engines.append(Outside(learner.name) if trained is None or learner.reads_frame else trained)
+        engines.append(Supplied(learner.name) if trained is None or learner.reads_frame else trained)
     truths = objects(table.classes)[table.codes[tested]]
     observation = Observation(tested, truths, table.groups[tested].tolist(), records)
     evidence = Evidence.gather([observation], Scores(table.classes))
-    return Learned([*engines, *map(Outside, ready)], evidence, encoding, ready, pipelines)
+    return Learned([*engines, *map(Supplied, ready)], evidence, encoding, ready, pipelines)
 
 
 def held_out_folds(codes: Integers, groups: Integers, seed: int) -> list[Mask]:

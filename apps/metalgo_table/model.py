@@ -22,7 +22,7 @@ from metalgo_table import io
 from metalgo_table.columns import Kind, as_categories, require
 from metalgo_table.encoding import Encoding, read_cells
 from metalgo_table.labelled import Data, as_frame
-from metalgo_table.outside import Outside, consult
+from metalgo_table.outside import Supplied, consult
 
 if TYPE_CHECKING:
     from metalgo.evaluate.results import Comparison
@@ -137,7 +137,7 @@ class TableModel:
     @classmethod
     def load(cls, path: StrPath, engines: Mapping[str, Any] | None = None) -> TableModel:
         """Read a profile, given the user's `engines` that it names."""
-        profile = Profile.load(path, [Outside(name) for name in engines or ()], app=APP)
+        profile = Profile.load(path, [Supplied(name) for name in engines or ()], app=APP)
         if not set(profile.settings) >= _SETTINGS:
             raise UsageError(f"{path} lacks the settings of a table profile; fit it again.")
         return cls(profile).given(engines or {})
@@ -153,7 +153,7 @@ class TableModel:
 
 
 def _outside_names(systems: Iterable[Engine]) -> set[str]:
-    return {leaf.name for system in systems for leaf in leaves(system) if isinstance(leaf, Outside)}
+    return {leaf.name for system in systems for leaf in leaves(system) if isinstance(leaf, Supplied)}
 
 
 def predict(data: Data, profile: StrPath | TableModel, *, using: str | None = None) -> Predictions:

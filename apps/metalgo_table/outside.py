@@ -21,7 +21,7 @@ from metalgo_table.columns import as_text
 
 
 @dataclass(frozen=True)
-class Outside:
+class Supplied:
     """Stands for a user's engine in patterns. It reads the rows as they are, so `consult` asks it first."""
 
     name: str

@@ -6,7 +6,7 @@ import numpy as np
 
 from metalgo import Scores
 from metalgo.arrays import Mask, Objects
-from metalgo.evaluate.comparison import Row
+from metalgo.evaluate.results import Row
 from metalgo.run import Batch
 from metalgo.task import Losses
 

@@ -16,8 +16,6 @@ from metalgo.evaluate.whole_set import WholeSet
 from metalgo.patterns.base import Pattern, leaves
 from metalgo.task import Losses, Task
 
-__all__ = ["Entry", "Row", "assess", "counts_errors", "tabulate"]
-
 
 @dataclass(frozen=True)
 class Entry:
