@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -61,15 +62,20 @@ def answer(function: Callable[[T], R], place: int, item: T, folder: Path) -> Ans
     os.chdir(folder)
     with held_warnings() as warnings:
         result = call(function, item)
-    if not gc.get_freeze_count():
-        gc.collect()
-        gc.freeze()  # the libraries are loaded now, and joblib would walk their objects every second
+    _set_libraries_aside()
     return Answer(place, result, tuple(warnings))
 
 
 def call(function: Callable[[T], R], item: T) -> R:
     with redirect_stdout(sys.stderr):  # what an engine prints is not the command's result
         return function(item)
+
+
+@cache
+def _set_libraries_aside() -> None:
+    """Once an item has loaded them. Otherwise joblib would search their objects for garbage every second."""
+    gc.collect()
+    gc.freeze()
 
 
 def _exit_with(parent: int) -> None:
