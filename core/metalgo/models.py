@@ -61,6 +61,7 @@ class BoostedTrees:
     ) -> BoostedTrees:
         from skl2onnx import to_onnx
         from sklearn.ensemble import HistGradientBoostingClassifier
+        from threadpoolctl import threadpool_limits
 
         if not _has_both_classes(targets):
             return cls(None, _base_rate(targets))
@@ -75,7 +76,10 @@ class BoostedTrees:
             max_features=0.4,
             early_stopping=False,
             random_state=0,
-        ).fit(rows, labels, sample_weight=weights)
+        )
+        # Threads meet at every node of every tree, which on a busy machine is many times slower than one.
+        with threadpool_limits(1, "openmp"):
+            model.fit(rows, labels, sample_weight=weights)
         graph = to_onnx(model, rows[:1], name="trees", options={"zipmap": False})
         return cls(graph.SerializeToString(), _base_rate(targets))
 
