@@ -1,11 +1,12 @@
 """Time `run` with one job and with two, start-up included, on copies of the bundled samples.
 
-python -m scripts.core.jobs_benchmark [APP...]
+python -m scripts.core.jobs_benchmark [APP...] [--times N]
 
 It takes about two minutes, and needs a quiet machine.
 With one job, more CPU time than wall time betrays extra threads.
 """
 
+import argparse
 import os
 import shutil
 import subprocess
@@ -63,8 +64,9 @@ def make_input(app: str) -> Path:
     return path
 
 
-def measure(app: str) -> str:
+def measure(app: str, times: int) -> str:
     copies, options = BATCHES[app]
+    copies *= times
     sample = make_input(app)
     Path("in").mkdir()
     for number in range(copies):
@@ -77,7 +79,11 @@ def measure(app: str) -> str:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("apps", nargs="*", default=BATCHES, metavar="APP")
+    parser.add_argument("--times", type=int, default=1, help="make each batch this many times as long")
+    arguments = parser.parse_args()
     print("| App | Inputs | One job, s (CPU) | Two jobs, s (CPU) | Speed-up |\n|---|---|---|---|---|")
-    for app in sys.argv[1:] or BATCHES:
+    for app in arguments.apps:
         with TemporaryDirectory() as scratch, chdir(scratch):
-            print(measure(app), flush=True)
+            print(measure(app, arguments.times), flush=True)

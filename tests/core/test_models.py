@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from metalgo.models import BoostedTrees, Logistic
 
@@ -18,3 +20,17 @@ def test_trees_learn_from_missing_values_beside_an_empty_column():
 
 def test_one_class_gives_the_smoothed_base_rate():
     assert BoostedTrees.fit(np.eye(8), np.ones(8), trees=5, leaves=2)(np.eye(8)).tolist() == [0.9] * 8
+
+
+def test_trees_are_fitted_on_one_thread(monkeypatch):
+    threads, fit = set(), HistGradientBoostingClassifier.fit
+
+    def watched(*arguments, **options):
+        threads.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp")
+        return fit(*arguments, **options)
+
+    monkeypatch.setattr(HistGradientBoostingClassifier, "fit", watched)
+    rows = np.arange(40.0)[:, None]
+    with threadpool_limits(2, "openmp"):
+        BoostedTrees.fit(rows, (rows[:, 0] > 20).astype(float), trees=2, leaves=2)
+    assert threads == {1}
