@@ -59,7 +59,7 @@ def fit_files(
     setup.system(using)
     evidence, left_out = _gather(files, open_recording, jobs, quiet)
     result = redeploy(setup, designs, evidence, using=using, objective=objective)
-    return replace(result, comparison=replace(result.comparison, left_out=left_out))
+    return result.with_left_out(left_out)
 
 
 def _gather(
